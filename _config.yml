@@ -1,0 +1,1 @@
+title: Geometry of learning neural quantum states
