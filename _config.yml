@@ -1,1 +1,32 @@
 title: Geometry of learning neural quantum states
+author: The nqsbook authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [".*", "**.ipynb_checkpoints", _build]
+
+execute:
+  execute_notebooks: "off" # papermill does it: see nqsbook/publishing
+  stderr_output: warn
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - nqsbook.publishing.extension
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+  config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    bibtex_default_style: plain
+    html_copy_source: false
+    html_theme_options:
+      navbar_persistent: []
+      use_download_button: false
+    myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide code
+    nb_code_prompt_show: Show code
+    nb_ipywidgets_js: {}
+    nb_merge_streams: true

@@ -1,0 +1,65 @@
+"""Sliders, and the images that a drawing function makes for their values."""
+
+import base64
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
+
+Drawing = Figure | Iterator[Figure]
+
+
+class Slider:
+    """A named choice among ``values``, starting at ``start`` or else at the first."""
+
+    def __init__(self, label: str, values: Iterable[Any], start: Any = None) -> None:
+        self.label = label
+        self.values = tuple(values)
+        if len(self.values) < 2:
+            raise ValueError(f"slider {label!r} needs at least two values")
+        self.texts = [_text(value) for value in self.values]
+        # Compared as shown, so that 0.6 finds the 0.6000000000000001 of np.linspace.
+        if start is not None and _text(start) not in self.texts:
+            raise ValueError(f"slider {label!r} cannot start at {start}: choose from {self.texts}")
+        self.start = 0 if start is None else self.texts.index(_text(start))
+
+
+def _text(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def arguments(sliders: Mapping[str, Slider], positions: Iterable[int]) -> dict[str, Any]:
+    """Return the drawing function's keywords for the sliders' positions."""
+    return {name: slider.values[at] for (name, slider), at in zip(sliders.items(), positions)}
+
+
+def describe(alt: str, sliders: Mapping[str, Slider], positions: Iterable[int]) -> str:
+    """Return the alt text of one frame."""
+    values = (f"{s.label} = {s.texts[at]}" for s, at in zip(sliders.values(), positions))
+    return f"{' '.join(alt.split())} Shown: {', '.join(values)}."
+
+
+def figures(drawing: Drawing) -> Iterator[Figure]:
+    """Return the figures of a drawing, whether it is still or animated."""
+    return iter([drawing]) if isinstance(drawing, Figure) else drawing
+
+
+class Camera:
+    """Turns figures into images, with every panel held where the first figure had it."""
+
+    def __init__(self) -> None:
+        self.boxes: list[Bbox] = []
+
+    def capture(self, figure: Figure) -> str:
+        """Return the figure as a data URL."""
+        if not self.boxes:
+            figure.draw_without_rendering()
+            self.boxes = [ax.get_position(original=True) for ax in figure.axes]
+        figure.set_layout_engine(None)  # laying out costs as much as drawing
+        for ax, box in zip(figure.axes, self.boxes, strict=True):
+            ax.set_position(box)
+        buffer = io.BytesIO()
+        figure.savefig(buffer, format="webp", dpi=120, pil_kwargs={"quality": 80, "method": 1})
+        return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,1 @@
+"""Plots. Each function takes a result and returns a matplotlib figure."""

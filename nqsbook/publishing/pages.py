@@ -1,0 +1,80 @@
+"""Rearranges an executed chapter into the notebook that its page is rendered from."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from nqsbook.notebook import PAGE_KEY
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+CITATION = re.compile(r"\[([^\]]+)\]\(bibliography\.md#([\w-]+)\)")
+IMAGE = re.compile(r"data:image/(png|webp);base64,([A-Za-z0-9+/=]+)")
+
+
+def page_notebook(executed: NotebookNode, images: Path, url: str) -> NotebookNode:
+    """Return the page's notebook. Images go to the folder ``images``, served at ``url``."""
+    cells = list(_fold_solutions(part for cell in executed.cells for part in _split(cell)))
+    images.mkdir(parents=True, exist_ok=True)
+
+    def save(match: re.Match[str]) -> str:
+        data = base64.b64decode(match[2])
+        name = f"{hashlib.sha256(data).hexdigest()[:20]}.{match[1]}"
+        (images / name).write_bytes(data)
+        return f"{url}/{name}"
+
+    for cell in cells:
+        if cell.cell_type == "markdown":
+            cell.source = CITATION.sub(r"\1 {cite:p}`\2`", IMAGE.sub(save, cell.source))
+    metadata = {key: executed.metadata[key] for key in ("kernelspec", "language_info")}
+    return new_notebook(cells=cells, metadata=metadata)
+
+
+def _split(cell: NotebookNode) -> Iterator[NotebookNode]:
+    """Lift prose, tables and figures out of a code cell's outputs and into the text."""
+    if cell.cell_type != "code":
+        yield cell
+        return
+    tags = list(cell.metadata.get("tags", []))
+    if cell.source.startswith("say("):
+        tags.append("remove-input")
+    elif cell.source.startswith(("show(", "table(", "explore(")):
+        tags.append("hide-input")
+    code = new_code_cell(cell.source, metadata={"tags": tags})
+    yield code
+    for output in [] if "remove-output" in tags else cell.outputs:
+        data, role = output.get("data", {}), output.get("metadata", {}).get(PAGE_KEY)
+        if WIDGET in data:  # a finished progress bar
+            continue
+        if role == "figure":
+            yield new_markdown_cell(f"<figure>{data['text/html']}<figcaption>")
+        elif role == "caption":
+            yield new_markdown_cell(f"{data['text/markdown']}\n\n</figcaption></figure>")
+        elif "text/markdown" in data:
+            yield new_markdown_cell(data["text/markdown"])
+            code = new_code_cell(metadata={"tags": ["remove-input"]})  # keeps outputs in order
+            yield code
+        else:
+            code.outputs.append(output)
+
+
+def _fold_solutions(cells: Iterable[NotebookNode]) -> Iterator[NotebookNode]:
+    """Fold everything from a "Solution" heading to the next heading, as JupyterLab does."""
+    folded = False
+    for cell in cells:
+        if "remove-input" in cell.metadata.get("tags", []) and not cell.outputs:
+            continue
+        if cell.cell_type == "markdown" and cell.source.startswith("#"):
+            if folded:
+                yield new_markdown_cell("</details>")
+            heading, _, text = cell.source.partition("\n")
+            folded = heading.strip("# ") == "Solution"
+            if folded:
+                cell.source = f'<details class="solution"><summary>Solution</summary>\n\n{text}'
+        yield cell
+    if folded:
+        yield new_markdown_cell("</details>")
