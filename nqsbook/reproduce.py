@@ -1,0 +1,99 @@
+"""`nqsbook reproduce`: compute the runs behind each figure, then draw it.
+
+A module of `nqsbook.runs` declares `TARGETS = {"name": [experiments]}`. A module of
+`nqsbook.figures` declares `DRAWINGS = {"name": function}`, where the function takes the store
+and returns a figure, or several by file name.
+"""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from pathlib import Path
+
+from nqsbook import storage, topics
+from nqsbook.limits import whole
+from nqsbook.runs import Experiment, Store
+from nqsbook.runs.schedule import fill, with_needs
+from nqsbook.runs.store import DEFAULT_OUT, own_folder
+from nqsbook.sweep import LocalProcesses
+
+# Runs handed to a cluster at once. Each holds a lock, and so an open file, until it returns.
+CLUSTER_SLOTS = 128
+
+
+def targets() -> dict[str, list[Experiment]]:
+    """The runs behind each target. Several topics may add to one."""
+    found: dict[str, list[Experiment]] = {}
+    for module in topics.modules("nqsbook.runs"):
+        for name, runs in getattr(module, "TARGETS", {}).items():
+            found.setdefault(name, []).extend(runs)
+    return found
+
+
+def listing(store: Store) -> str:
+    """A line for each target: its runs, how many are stored, and their rough cost."""
+    lines = [f"{'target':<20}{'runs':>6}{'stored':>8}{'core-minutes':>14}"]
+    for name, wanted in targets().items():
+        runs = with_needs(wanted).values()
+        stored, minutes = sum(run in store for run in runs), sum(run.cost() for run in runs) / 60
+        lines.append(f"{name:<20}{len(runs):>6}{stored:>8}{minutes:>14.1f}")
+    return "\n".join(lines)
+
+
+def reproduce(
+    names: Sequence[str] = (),
+    fresh: bool = False,
+    out: storage.FilePath = DEFAULT_OUT,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    ship: bool = False,
+) -> list[Path]:
+    """Compute and draw the named targets, or all of them, and return the files drawn in `out`.
+
+    Results go to `out`/results, or with `ship` into the package. If runs fail, the rest are
+    still stored and drawn, and then a `RuntimeError` lists the failures.
+    """
+    known = targets()
+    if unknown := [name for name in names if name not in known]:
+        raise ValueError(f"Unknown target {', '.join(unknown)}. Choose from: {', '.join(known)}.")
+    chosen = {name: with_needs(known[name]) for name in names or known}
+    out = Path(out).expanduser()
+    storage.require_writable(out)
+    store = Store.shipped() if ship else Store(own_folder(out))
+    runs = [run for runs in chosen.values() for run in runs.values()]
+    with _executor(workers, scheduler) as (executor, slots):
+        failures = fill(store, runs, executor, slots, fresh)
+    failed = {failure.item.name for failure in failures}
+    files = list(_draw([name for name in chosen if failed.isdisjoint(chosen[name])], store, out))
+    if failures:
+        summary = f"{len(failures)} runs failed. The others are stored; the same command retries."
+        raise RuntimeError("\n".join([summary, *map(str, failures)]))
+    return files
+
+
+@contextmanager
+def _executor(workers: int | None, scheduler: str | None) -> Iterator[tuple[Executor, int]]:
+    """Local processes or a Dask cluster, and how many runs to give it at once."""
+    if scheduler is None:
+        with LocalProcesses(workers) as local:
+            yield local, local.workers
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise RuntimeError("--scheduler needs Dask: pip install distributed") from error
+    slots = CLUSTER_SLOTS if workers is None else whole(workers, "workers", 1)
+    with Client(scheduler) as client:
+        yield client.get_executor(pure=False), slots
+
+
+def _draw(names: Sequence[str], store: Store, out: Path) -> Iterator[Path]:
+    # Imported late, so that a command which only computes or lists starts without matplotlib.
+    from nqsbook.figures.export import export
+
+    for module in topics.modules("nqsbook.figures"):
+        for name, draw in getattr(module, "DRAWINGS", {}).items():
+            if name in names:
+                drawn = draw(store)
+                for stem, figure in (drawn if isinstance(drawn, dict) else {name: drawn}).items():
+                    yield from export(figure, out / stem)

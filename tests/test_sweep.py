@@ -1,0 +1,68 @@
+"""Sweeps keep their order, their share of the cores, and every result that did not fail."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import loky
+import psutil
+import pytest
+from toy_runs import Toy, attempts, wait_until
+
+from nqsbook.sweep import THREAD_SETTINGS, Failure, LocalProcesses, sweep
+
+
+def test_a_failure_takes_its_place_and_the_executor_stays_open():
+    with ThreadPoolExecutor(2) as threads:
+        with pytest.warns(RuntimeWarning, match="1 of 3 runs failed:\n0: ZeroDivisionError"):
+            first, failed, last = sweep(lambda x: 1 / x, iter([1, 0, 4]), threads, progress=False)
+        assert (first, failed.item, last) == (1, 0, 0.25)
+        assert sweep(abs, [], threads, progress=False) == []
+        assert sweep(abs, [-2], threads, progress=False) == [2]
+
+
+def test_a_killed_worker_is_replaced_and_a_run_that_always_dies_fails_alone(tmp_path):
+    (tmp_path / "die-1").touch()
+    calls = [Toy(1, str(tmp_path)).compute, lambda: os._exit(1), Toy(2, str(tmp_path)).compute]
+    with LocalProcesses(1) as local, pytest.warns(RuntimeWarning, match="1 of 3"):
+        first, failed, last = sweep(lambda call: call(), calls, local, progress=False)
+    assert (first["total"], type(failed), last["total"]) == (1, Failure, 2)
+    assert attempts(tmp_path) == [1, 1, 2]
+
+
+def test_workers_share_the_cores(monkeypatch):
+    def threads(_):
+        import numba
+        from threadpoolctl import threadpool_info
+
+        return max(numba.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info()))
+
+    for name in THREAD_SETTINGS:
+        monkeypatch.delenv(name, raising=False)
+    with LocalProcesses(1000) as local:
+        assert local.workers * sweep(threads, [0], local, progress=False)[0] == loky.cpu_count()
+
+
+def test_a_script_needs_no_main_guard_and_its_workers_end_with_it(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os, time\n"
+        "from nqsbook.sweep import sweep\n"
+        "def work(seconds):\n"
+        "    print(os.getpid(), flush=True)\n"
+        "    time.sleep(seconds)\n"
+        "sweep(work, [100], progress=False)\n"
+    )
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        assert worker.pid != parent.pid
+        parent.kill()
+
+    def ended():
+        try:
+            return worker.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(ended, 30)
