@@ -15,7 +15,8 @@ import numba
 import papermill
 import yaml
 
-PACKAGE = Path(__file__).parents[1]
+from nqsbook.publishing import PACKAGE
+
 THREAD_VARIABLES = (
     "NUMBA_NUM_THREADS",
     "OMP_NUM_THREADS",
@@ -30,11 +31,14 @@ def execute_chapters(chapters: Sequence[Path], folder: Path, parameters: Paramet
     """Leave an up-to-date executed copy of every chapter in ``folder``, or raise."""
     check_parameters(chapters, parameters)
     folder.mkdir(parents=True, exist_ok=True)
-    package = fingerprint(PACKAGE)
+    inputs = fingerprint(PACKAGE)
+    if store := os.environ.get("NQSBOOK_STORE"):  # the reader's own results replace ours
+        os.environ["NQSBOOK_STORE"] = str(path := Path(store).expanduser().resolve())
+        inputs += fingerprint(path)
     stale = {}
     for chapter in chapters:
         settings = yaml.safe_dump(dict(parameters.get(chapter.stem, {})))
-        key = hashlib.sha256(package + chapter.read_bytes() + settings.encode()).hexdigest()
+        key = hashlib.sha256(inputs + chapter.read_bytes() + settings.encode()).hexdigest()
         stamp = folder / f"{chapter.stem}.sha256"
         if not (stamp.exists() and stamp.read_text() == key and (folder / chapter.name).exists()):
             stamp.unlink(missing_ok=True)

@@ -10,7 +10,8 @@ from typing import Any
 
 import yaml
 
-PACKAGE = Path(__file__).parents[1]
+from nqsbook.publishing import PACKAGE
+
 COPY = "nqsbook-chapters"
 
 
@@ -33,18 +34,20 @@ def book_folder(here: Path) -> Path:
     return here / COPY
 
 
-def build(folder: Path, parameters: Mapping[str, Mapping[str, Any]]) -> int:
+def build(here: Path, parameters: Mapping[str, Mapping[str, Any]]) -> int:
     """Execute and render the book, with warnings as errors. Return the exit status."""
     # Jupyter Book has no __main__, and its script is not on PATH unless the venv is active.
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     return subprocess.call(
-        [*jupyter_book, "build", str(folder), "-W", "-n", "--keep-going"],
+        [*jupyter_book, "build", str(book_folder(here)), "-W", "-n", "--keep-going"],
         env=os.environ | {"NQSBOOK_PARAMETERS": yaml.safe_dump(dict(parameters))},
     )
 
 
-def lab(folder: Path, options: Sequence[str]) -> None:
+def lab(here: Path, options: Sequence[str]) -> None:
     """Serve the chapters in JupyterLab until it is shut down."""
     from jupyterlab.labapp import LabApp
 
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder / 'book'}", *options])
+    # The server reads sys.argv again, whatever launch_instance is given.
+    sys.argv = ["jupyter-lab", f"--ServerApp.root_dir={book_folder(here) / 'book'}", *options]
+    LabApp.launch_instance()

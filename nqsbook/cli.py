@@ -1,0 +1,119 @@
+"""The `nqsbook` command. Each subcommand imports what it needs, so the others start quickly."""
+
+import argparse
+import ast
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand and return the exit status."""
+    parser = _parser()
+    arguments, extra = parser.parse_known_args(argv)
+    if extra and arguments.run is not _lab:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    arguments.extra = extra
+    try:
+        return arguments.run(arguments) or 0
+    except (LookupError, OSError, RuntimeError, ValueError) as error:
+        print(f"nqsbook: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("nqsbook: interrupted; the same command continues from here", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="nqsbook", description="Geometry of learning neural quantum states, reproduced."
+    )
+    parser.add_argument("--version", action="version", version=version("nqsbook"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: Any) -> Any:
+        subparser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
+
+    option = command("build", _build)
+    option(
+        "-p",
+        "--parameter",
+        action="append",
+        default=[],
+        type=_setting,
+        metavar="CHAPTER.NAME=VALUE",
+        help="set a chapter's parameter, such as rbm-and-vmc.field=0.5; may be repeated",
+    )
+    command("lab", _lab)
+
+    option = command("reproduce", _reproduce)
+    option("targets", nargs="*", metavar="TARGET", help="such as fig2; all of them by default")
+    option("--list", action="store_true", help="list the targets and their cost, and stop")
+    option("--fresh", action="store_true", help="compute from nothing, ignoring stored results")
+    option("--out", default="reproduced", metavar="DIR", help="where to write (%(default)s)")
+    option("--workers", type=int, metavar="N", help="runs at once; one a core by default")
+    option("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    option("--ship", action="store_true", help="store the results in the package itself")
+
+    option = command("claims", _claims)
+    option("--json", action="store_true", help="print a JSON list")
+    option("--out", default="reproduced", metavar="DIR", help="where reproduce wrote (%(default)s)")
+    return parser
+
+
+def _setting(text: str) -> tuple[str, str, Any]:
+    target, equals, value = text.partition("=")
+    chapter, dot, name = target.strip().rpartition(".")
+    if not (equals and dot):
+        raise argparse.ArgumentTypeError(f"expected CHAPTER.NAME=VALUE, not {text!r}")
+    try:
+        return chapter, name, ast.literal_eval(value.strip())
+    except (SyntaxError, ValueError):
+        return chapter, name, value
+
+
+def _workspace() -> Any:
+    if not all(map(find_spec, ("jupyter_book", "jupyterlab", "papermill"))):
+        raise RuntimeError('this needs the "book" extra: in a clone, pip install ".[book]"')
+    from nqsbook.publishing import workspace
+
+    return workspace
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    """Execute the chapters and render the book."""
+    parameters: dict[str, dict[str, Any]] = {}
+    for chapter, name, value in arguments.parameter:
+        parameters.setdefault(chapter, {})[name] = value
+    return _workspace().build(Path.cwd(), parameters)
+
+
+def _lab(arguments: argparse.Namespace) -> None:
+    """Open the chapters in JupyterLab, which receives any further options."""
+    _workspace().lab(Path.cwd(), arguments.extra)
+
+
+def _reproduce(arguments: argparse.Namespace) -> None:
+    """Compute figures at the size of the paper, and write them as images and CSV."""
+    from nqsbook.reproduce import listing, reproduce
+    from nqsbook.runs.store import Store, own_folder
+
+    if arguments.list:
+        print(listing(Store(own_folder(arguments.out))))
+        return
+    options = {n: getattr(arguments, n) for n in ("fresh", "out", "workers", "scheduler", "ship")}
+    for path in reproduce(arguments.targets, **options):
+        print(path)
+
+
+def _claims(arguments: argparse.Namespace) -> None:
+    """Give a verdict on every claim of the paper and the slides."""
+    from nqsbook.claims import ledger, report
+    from nqsbook.runs.store import Store, own_folder
+
+    print(report(ledger(Store(own_folder(arguments.out))), as_json=arguments.json))

@@ -1,0 +1,120 @@
+"""The built book in Chromium, opened from disk with the network blocked. Run `make book` first."""
+
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+ROOT = Path(__file__).parents[2]
+SITE = ROOT / "_build" / "html"
+PAGES = re.findall(r"(?:root|file): book/(\S+)", (ROOT / "_toc.yml").read_text())
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+CENTRAL_SLIDERS = {"ising-ring": ("h", 11), "gibbs-states": ("β", 15)}
+PROSE = """() => {
+    const copy = document.querySelector("article").cloneNode(true);
+    copy.querySelectorAll("pre, code, mjx-container, script, style").forEach(e => e.remove());
+    return copy.textContent;
+}"""
+
+
+def visit(offline_page, path):
+    page, faults = offline_page("file:", **PHONE)
+    page.on("requestfailed", lambda request: faults.append(f"not loaded: {request.url}"))
+    # The theme declares this constant twice, to no effect.
+    page.on("pageerror", lambda error: "THEBE_JS_URL" in str(error) or faults.append(str(error)))
+    page.goto(path.as_uri())
+    page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+    page.evaluate("async () => { await window.MathJax?.startup?.promise }")
+    return page, faults
+
+
+@cache
+def anchors(path):
+    return {"", *re.findall(r'\bid="([^"]+)"', path.read_text(encoding="utf-8"))}
+
+
+def is_broken(link):
+    parts = urlsplit(link)
+    if parts.scheme != "file":
+        return False
+    path = Path(url2pathname(parts.path))
+    return not path.is_file() or (parts.fragment and unquote(parts.fragment) not in anchors(path))
+
+
+def flaws(page):
+    found = [
+        f"broken link: {link}"
+        for link in page.evaluate("[...document.links].map(a => a.href)")
+        if is_broken(link)
+    ]
+    images = page.evaluate("[...document.images].map(i => [i.src, i.naturalWidth, i.alt])")
+    found += [f"broken image: {source}" for source, width, _ in images if not width]
+    found += [f"no alt text: {source}" for source, _, alt in images if len(alt) < 20]
+    captions = page.locator("article figure figcaption").all_text_contents()
+    if sum(bool(text.strip()) for text in captions) != page.locator("article img").count():
+        found.append("no caption: an image stands outside a captioned figure")
+    raw = re.findall(r".{0,30}(?:\\[A-Za-z(\[]|\$|[_^]\{).{0,30}", page.evaluate(PROSE))
+    # MathJax shows an unknown macro in red, and other mistakes in an error box.
+    raw += page.locator("mjx-merror, mjx-assistive-mml [mathcolor=red]").all_text_contents()
+    found += [f"raw LaTeX: {text}" for text in raw]
+    if (width := page.evaluate("document.documentElement.scrollWidth")) > 390:
+        found.append(f"sideways scrolling: {width} px")
+    return found
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page_is_whole_offline_on_a_phone(offline_page, name):
+    page, faults = visit(offline_page, SITE / "book" / f"{name}.html")
+    assert page.locator("article h1").count() == 1
+    assert flaws(page) == []
+    for explorer in page.locator(".explorer").all():
+        for slider in explorer.locator("input").all():
+            check_slider(slider, explorer.locator("img"))
+    if name in CENTRAL_SLIDERS:
+        label, least = CENTRAL_SLIDERS[name]
+        assert int(page.get_by_label(label, exact=True).first.get_attribute("max")) + 1 >= least
+    assert faults == []
+
+
+def check_slider(slider, image):
+    """Every step of the keyboard shows another picture, and a tap moves the slider too."""
+    count, seen = int(slider.get_attribute("max")) + 1, []
+    for key in ["Home"] + ["ArrowRight"] * (count - 1):
+        slider.press(key)
+        seen.append(image.evaluate("async i => { await i.decode(); return [i.src, i.alt] }"))
+    # A frame is named by a digest of its content, so another name is another picture.
+    assert len({source for source, _ in seen}) == len({alt for _, alt in seen}) == count
+    slider.tap(position={"x": 2, "y": 20})
+    assert image.evaluate("i => i.src") == seen[0][0]
+    slider.press("End")
+
+
+def test_phone_menu_leads_to_the_chapters(offline_page):
+    page, _ = visit(offline_page, SITE / "book" / "index.html")
+    page.locator(".bd-header-article .primary-toggle").tap()
+    page.locator(f"nav.bd-links a[href='{PAGES[1]}.html']").tap(timeout=20_000)
+    page.wait_for_url(f"**/{PAGES[1]}.html")
+    assert page.locator("article h1").is_visible()
+
+
+def test_the_checks_catch_a_flawed_page(offline_page, tmp_path):
+    path = tmp_path / "flawed.html"
+    path.write_text(
+        r'<article style="width: 500px"><a href="#nowhere">$\beta$</a>'
+        '<img src="http://127.0.0.1/blocked.png"></article>'
+    )
+    page, faults = visit(offline_page, path)
+    assert {flaw.partition(":")[0] for flaw in flaws(page) + faults} >= {
+        "broken image",
+        "broken link",
+        "no alt text",
+        "no caption",
+        "outside request",
+        "raw LaTeX",
+        "sideways scrolling",
+    }

@@ -1,0 +1,88 @@
+import asyncio
+import json
+
+import pytest
+from bs4 import BeautifulSoup
+
+from nqsbook.explorers import Slider
+from nqsbook.explorers.frames import Camera
+from nqsbook.explorers.page import slider_html
+from nqsbook.explorers.widget import LiveExplorer
+from nqsbook.figures.style import BookFigure
+
+
+def line(slope=0, offset=0, top=9):
+    figure = BookFigure(figsize=(1, 1))
+    ax = figure.add_axes((0, 0, 1, 1), xlim=(0, 1), ylim=(0, top), xticks=[], yticks=[])
+    ax.plot([0, 1], [offset, offset + slope])
+    return figure
+
+
+def test_page_holds_each_frame_in_the_order_that_the_script_reads():
+    sliders = {"slope": Slider("m", [1, 2], start=2), "offset": Slider("c", [0, 3, 5])}
+    page = BeautifulSoup(slider_html(line, sliders, "A line."), "html.parser")
+    frames = json.loads(page.div["data-frames"])
+    expected = [Camera().capture(line(m, c)) for m in (1, 2) for c in (0, 3, 5)]
+    assert [frame["src"] for frame in frames] == expected
+    assert (page.img["src"], page.img["alt"]) == (expected[3], "A line. Shown: m = 2, c = 0.")
+
+
+def test_labels_and_alt_text_stay_text():
+    text = '<b title="x">&amp;'
+    page = BeautifulSoup(slider_html(line, {"slope": Slider(text, [1, 2])}, text), "html.parser")
+    assert page.b is None
+    assert page.span.text == page.input["aria-label"] == text
+    assert page.img["alt"].startswith(text)
+
+
+def test_moving_axes_too_many_frames_and_a_missing_start_are_refused():
+    with pytest.raises(ValueError, match="axes move"):
+        slider_html(line, {"top": Slider("top", [1, 2])}, "")
+    with pytest.raises(ValueError, match="1000 frames"):
+        slider_html(line, {"slope": Slider("m", range(1000))}, "")
+    with pytest.raises(ValueError, match="cannot start at 3"):
+        Slider("m", [1, 2], start=3)
+    assert Slider("h", [0.0, 0.2 * 3], start=0.6).start == 1
+
+
+async def settle():
+    await asyncio.sleep(0.001)
+    await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+
+
+def test_a_drag_draws_only_where_it_ends():
+    drawn = []
+
+    async def drag():
+        sliders = {"slope": Slider("m", range(9))}
+        explorer = LiveExplorer(lambda slope: drawn.append(slope) or line(slope), sliders, "")
+        for position in range(1, 9):
+            explorer.controls[0].index = position
+        await settle()
+        return explorer.picture.value
+
+    assert Camera().capture(line(8)) in asyncio.run(drag())
+    assert drawn == [0, 8]
+
+
+def test_a_move_abandons_an_animation_and_an_error_is_shown():
+    drawn = []
+
+    async def drag():
+        def animate(slope):
+            for step in range(3):
+                drawn.append((slope, step))
+                if slope == 1:
+                    explorer.controls[0].index = 2
+                if slope == 2:
+                    raise ValueError("too steep")
+                yield line(slope, step)
+
+        explorer = LiveExplorer(animate, {"slope": Slider("m", range(3))}, "")
+        explorer.controls[0].index = 1
+        await settle()
+        await settle()
+        return explorer.picture.value
+
+    assert "too steep" in asyncio.run(drag())
+    assert drawn == [(0, 0), (0, 1), (0, 2), (1, 0), (2, 0)]

@@ -1,0 +1,101 @@
+import re
+from pathlib import Path
+
+import nbformat
+import papermill
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from nqsbook.cli import main
+from nqsbook.publishing import execution
+from nqsbook.publishing.pages import page_notebook
+from nqsbook.publishing.workspace import book_folder
+
+ROOT = Path(__file__).parents[1]
+CHAPTERS = sorted(ROOT.glob("book/*.ipynb"))
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def write_chapter(path, *cells):
+    parameters = new_code_cell("shift = 0.5", metadata={"tags": ["parameters"]})
+    nbformat.write(new_notebook(cells=[parameters, *cells], metadata={"kernelspec": KERNEL}), path)
+    return path
+
+
+def test_a_chapter_becomes_a_page_and_a_failing_one_is_named(tmp_path):
+    good = write_chapter(
+        tmp_path / "good.ipynb",
+        new_code_cell("from nqsbook.notebook import *\nfigure = Figure((1, 1))"),
+        new_code_cell("say(f'Twice is {sci(2 * shift)}, as [they](bibliography.md#key) say.')"),
+        new_markdown_cell("#### Solution\n\nThus."),
+        new_code_cell("show(figure, caption='Blank.', alt='a \"blank\" <figure>')"),
+        new_code_cell("table(['a|b', '$|x|$'], [(1, 1 / 3)])"),
+        new_markdown_cell("## The answer"),
+    )
+    bad = write_chapter(tmp_path / "bad.ipynb", new_code_cell("1 / 0"))
+    with pytest.raises(RuntimeError, match=r"(?s)bad.ipynb failed.*ZeroDivisionError"):
+        execution.execute_chapters([bad, good], tmp_path / "out", {"good": {"shift": 1e-5}})
+
+    page = page_notebook(nbformat.read(tmp_path / "out/good.ipynb", 4), tmp_path / "images", "at")
+    (image,) = (tmp_path / "images").iterdir()
+    text = [cell.source for cell in page.cells if cell.cell_type == "markdown"]
+    assert text[0] == r"Twice is $2.0\times10^{-5}$, as they {cite:p}`key` say."
+    assert text[1].startswith("<details") and text[-2:] == ["</details>", "## The answer"]
+    assert f'src="at/{image.name}" alt="a &quot;blank&quot; &lt;figure&gt;"' in text[2]
+    assert text[4] == "| a\\|b | $\\vert x\\vert $ |\n| --- | --- |\n| 1 | 0.3333 |"
+    assert not any(cell.source.startswith("say(") for cell in page.cells)
+
+
+def test_a_chapter_runs_again_exactly_when_an_input_changes(tmp_path, monkeypatch):
+    runs = []
+    (package := tmp_path / "package").mkdir()
+    monkeypatch.setattr(execution, "PACKAGE", package)
+    monkeypatch.setattr(execution, "_execute", lambda _, out, *a, **k: runs.append(out.touch()))
+    chapter = write_chapter(tmp_path / "one.ipynb")
+
+    def total_runs(**values):
+        execution.execute_chapters([chapter], tmp_path / "out", {"one": values})
+        return len(runs)
+
+    assert (total_runs(), total_runs()) == (1, 1)
+    (package / "rbm.py").write_text("changed")
+    assert (total_runs(), total_runs()) == (2, 2)
+    write_chapter(chapter, new_code_cell("2"))
+    assert (total_runs(), total_runs(shift=2), total_runs(shift=2), total_runs()) == (3, 4, 4, 5)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [({"one": {"shfit": 1}}, "no parameter shfit: it takes shift"), ({"on": {}}, "no chapter")],
+)
+def test_a_misspelt_parameter_is_an_error(tmp_path, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        execution.execute_chapters([write_chapter(tmp_path / "one.ipynb")], tmp_path, parameters)
+
+
+def test_a_copy_of_the_book_keeps_the_readers_edits(tmp_path):
+    (tmp_path / "_config.yml").write_text("title: Another book")
+    folder = book_folder(tmp_path)
+    edited, deleted = folder / "book/references.bib", folder / "book/bibliography.md"
+    edited.write_text("mine")
+    deleted.unlink()
+    assert book_folder(tmp_path) == book_folder(folder / "book") == folder != tmp_path
+    assert edited.read_text() == "mine" and deleted.exists()
+
+
+@pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
+def test_chapter_is_listed_has_no_outputs_and_takes_its_parameters(path):
+    cells = nbformat.read(path, 4).cells
+    assert f"book/{path.stem}\n" in (ROOT / "_toc.yml").read_text()
+    assert not any(cell.get("outputs") for cell in cells)
+    (cell,) = [cell for cell in cells if "parameters" in cell.metadata.get("tags", [])]
+    assigned = re.findall(r"^(\w+)", cell.source, flags=re.MULTILINE)
+    assert list(papermill.inspect_notebook(str(path))) == assigned
+
+
+def test_command_line_names_the_cause_of_a_mistake(capsys):
+    assert main(["reproduce", "fig99"]) == 1
+    assert "fig99" in capsys.readouterr().err
+    for arguments in ["build", "-p", "sites=3"], ["claims", "--jsno"], []:
+        with pytest.raises(SystemExit, match="2"):
+            main(arguments)
