@@ -1,0 +1,66 @@
+"""Restricted Boltzmann machines, stochastic reconfiguration and the quantum Fisher matrix."""
+
+from .estimators import expect, local_values
+from .exact import ground_energy, ground_state, sparse_matrix
+from .fisher import (
+    FisherOperator,
+    effective_dimension,
+    entanglement,
+    fisher_eigenpairs,
+    fisher_matrix,
+    fisher_spectrum,
+    rank,
+)
+from .hamiltonian import PauliSum
+from .lattice import Lattice, chain, square
+from .models import transverse_ising, xxz
+from .optimizers import SGD, SR, AdaGrad, Adam, PaperRMSProp, RMSProp
+from .rbm import RBM
+from .run import Run
+from .sampling import FullSum, Metropolis, Samples, Tempering, sample
+from .statistics import Estimate, estimate
+from .storage import write_csv
+from .sweep import Failure, LocalProcesses, sweep
+from .vmc import optimize, train
+
+__all__ = [
+    "expect",
+    "local_values",
+    "ground_energy",
+    "ground_state",
+    "sparse_matrix",
+    "FisherOperator",
+    "effective_dimension",
+    "entanglement",
+    "fisher_eigenpairs",
+    "fisher_matrix",
+    "fisher_spectrum",
+    "rank",
+    "PauliSum",
+    "Lattice",
+    "chain",
+    "square",
+    "transverse_ising",
+    "xxz",
+    "SGD",
+    "SR",
+    "AdaGrad",
+    "Adam",
+    "PaperRMSProp",
+    "RMSProp",
+    "RBM",
+    "Run",
+    "FullSum",
+    "Metropolis",
+    "Samples",
+    "Tempering",
+    "sample",
+    "Estimate",
+    "estimate",
+    "write_csv",
+    "Failure",
+    "LocalProcesses",
+    "sweep",
+    "optimize",
+    "train",
+]

@@ -1,0 +1,28 @@
+"""The numba settings that every kernel shares."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+# Numba notices a change only in a kernel's own file, not in the files of those it calls.
+# Its cache is keyed by name, so the name carries a checksum of them all.
+_CHECKSUM = zlib.crc32(b"".join(f.read_bytes() for f in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    def decorate(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{_CHECKSUM:08x}"
+        return numba.njit(cache=True, error_model="numpy", **options)(function)
+
+    return decorate
+
+
+kernel = _compiler(nogil=True)
+parallel_kernel = _compiler(nogil=True, parallel=True)
+# Called only by other kernels. They allocate nothing, so they need not count references.
+_INNER = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+routine = _compiler(**_INNER)
+inline = _compiler(**_INNER, forceinline=True)

@@ -1,0 +1,116 @@
+"""What an estimate needs from each sample x: tanh χ, and Σ_x′ ⟨x|H|x′⟩ ψ(x′)/ψ(x)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import prange
+
+from .amplitudes import Tables, flipped, new_walkers, place_flipped, reliable, stretches, visit
+from .jit import inline, parallel_kernel, routine
+from .simd import LANES, empty, load, store
+
+NO_VECTOR = np.empty(0, complex)
+
+
+def evaluate(
+    tables: Tables,
+    spins: np.ndarray,
+    connections: Any,
+    vector: np.ndarray = NO_VECTOR,
+    with_tanh: bool = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Local values of an operator and, if asked for, tanh χ as packs in both precisions.
+
+    The visible biases' unit has tanh = 1, and the padding after it 0. Where the whole state
+    `vector` is known, amplitude ratios are read from it.
+    """
+    bounds = stretches(len(spins))
+    shape = len(spins) * with_tanh, tables.factors.shape[2]
+    results = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
+    halves, flips = new_walkers(tables, len(bounds))
+    _evaluate(tables, spins, connections, vector, bounds, halves, flips, *results)
+    return results
+
+
+@inline
+def _element(terms: Any, group: int, x: np.ndarray) -> complex:
+    """⟨x|H|x′⟩, where x′ is x with the group's spins flipped."""
+    element = 0.0j
+    for t in range(terms.term_start[group], terms.term_start[group + 1]):
+        sign = 1
+        for k in range(np.uint64(terms.sign_start[t]), np.uint64(terms.sign_start[t + 1])):
+            sign *= x[np.uint64(terms.signs[k])]
+        element += complex(sign * terms.coefficients[t].real, sign * terms.coefficients[t].imag)
+    return element
+
+
+@routine
+def _local_value(
+    tables: Tables,
+    x: np.ndarray,
+    terms: Any,
+    vector: np.ndarray,
+    halves: np.ndarray,
+    scale: float,
+    product: complex,
+) -> complex:
+    index, last = 0, len(x) - 1
+    if len(vector):
+        for i in range(len(x)):
+            index += np.int64(x[i] < 0) << (last - i)
+        product = vector[index]
+    diagonal, moved = 0.0j, 0.0j
+    for group in range(len(terms.flip_start) - 1):
+        element = _element(terms, group, x)
+        flips = terms.flips[terms.flip_start[group] : terms.flip_start[group + 1]]
+        if len(flips) == 0:
+            diagonal = element
+        elif len(vector):
+            other = index
+            for k in range(len(flips)):
+                other ^= 1 << (last - flips[k])
+            moved += element * vector[other]
+        elif element != 0:
+            there = flipped(tables.factors, halves[0], x, flips, False)
+            if not reliable(there):
+                new_scale, there = place_flipped(tables.angles, x, flips, halves[1])
+                moved += element * there * math.exp(new_scale - scale)
+            else:
+                moved += element * there
+    return diagonal + moved / product
+
+
+@routine
+def _store_tanh(halves: np.ndarray, units: int, double: np.ndarray, single: np.ndarray) -> None:
+    """tanh χ = (u − v)/(u + v)."""
+    for block in range(len(double)):
+        u, v = load(halves, (0, block)), load(halves, (1, block))
+        tanh = (u - v) / (u + v)
+        store(double, (block,), tanh)
+        store(single, (block,), tanh)
+    for lane in range(units - (len(double) - 1) * LANES, LANES):
+        double[-1, lane] = single[-1, lane] = 0
+
+
+@parallel_kernel
+def _evaluate(
+    tables: Tables,
+    spins: np.ndarray,
+    terms: Any,
+    vector: np.ndarray,
+    bounds: np.ndarray,
+    halves: np.ndarray,
+    flips: np.ndarray,
+    values: np.ndarray,
+    double: np.ndarray,
+    single: np.ndarray,
+) -> None:
+    for w in prange(len(bounds) - 1):
+        mine, scale, product = spins[bounds[w] : bounds[w + 1]], 0.0, 0.0j
+        for s in range(len(mine)):
+            row = bounds[w] + s
+            scale, product = visit(tables, mine, s, halves[w, 0], flips[w], scale, product)
+            values[row] = _local_value(tables, mine[s], terms, vector, halves[w], scale, product)
+            if len(double):
+                _store_tanh(halves[w, 0], tables.angles.shape[1], double[row], single[row])

@@ -1,0 +1,110 @@
+"""Rules that turn the force f = ∂E/∂θ* into a change of the parameters θ."""
+
+from dataclasses import dataclass, fields
+from typing import Protocol
+
+import numpy as np
+
+from .fisher import FisherOperator
+from .limits import finite, positive
+from .solver import Memory, solve
+
+
+class Optimizer(Protocol):
+    """What the training loop asks of an optimiser."""
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        """Return the change of θ. Whatever must last until the next step goes in `memory`;
+        replace its entries, and never change their arrays in place."""
+
+
+@dataclass(frozen=True)
+class _Rule:
+    rate: float = 0.01
+
+    def __post_init__(self) -> None:
+        for name in (field.name for field in fields(self)):
+            check = finite if name in ("shift", "decay", "momentum") else positive
+            value = check(getattr(self, name), name)
+            if value < 0 or (name in ("decay", "momentum", "tolerance") and value >= 1):
+                bound = "negative" if value < 0 else "1 or more"
+                raise ValueError(f"{name} cannot be {bound}, but it is {value}.")
+            object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class SR(_Rule):
+    """Stochastic reconfiguration: δθ = −rate (S + shift)⁻¹ f.
+
+    The solve reaches a true relative residual of `tolerance`, or raises an error.
+    """
+
+    shift: float = 1e-3
+    tolerance: float = 1e-4
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        return -self.rate * solve(fisher, force, self.shift, self.tolerance, memory)
+
+
+@dataclass(frozen=True)
+class SGD(_Rule):
+    """Gradient descent: δθ = −rate f."""
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        return -self.rate * force
+
+
+@dataclass(frozen=True)
+class AdaGrad(_Rule):
+    """v ← v + |f|², δθ = −rate f / (√v + epsilon)."""
+
+    epsilon: float = 1e-8
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        memory["squares"] = memory.get("squares", 0) + abs(force) ** 2
+        return -self.rate * force / (np.sqrt(memory["squares"]) + self.epsilon)
+
+
+@dataclass(frozen=True)
+class RMSProp(_Rule):
+    """v ← decay v + (1 − decay) |f|², δθ = −rate f / (√v + epsilon)."""
+
+    rate: float = 1e-3
+    decay: float = 0.9
+    epsilon: float = 1e-8
+
+    def _scaled_by(self, fisher: FisherOperator, force: np.ndarray) -> np.ndarray:
+        return force
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        squares = _average(memory, "squares", abs(self._scaled_by(fisher, force)) ** 2, self.decay)
+        return -self.rate * force / (np.sqrt(squares) + self.epsilon)
+
+
+@dataclass(frozen=True)
+class PaperRMSProp(RMSProp):
+    """Park and Kastoryano's Algorithm 1: RMSProp with |⟨O⟩|² in place of |f|²."""
+
+    def _scaled_by(self, fisher: FisherOperator, force: np.ndarray) -> np.ndarray:
+        return fisher.mean
+
+
+@dataclass(frozen=True)
+class Adam(_Rule):
+    """δθ = −rate m / (√v + epsilon), with m and v unbiased running means of f and |f|²."""
+
+    rate: float = 1e-3
+    momentum: float = 0.9
+    decay: float = 0.999
+    epsilon: float = 1e-8
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        count = memory["count"] = np.asarray(memory.get("count", 0) + 1)
+        mean = _average(memory, "mean", force, self.momentum) / (1 - self.momentum**count)
+        squares = _average(memory, "squares", abs(force) ** 2, self.decay) / (1 - self.decay**count)
+        return -self.rate * mean / (np.sqrt(squares) + self.epsilon)
+
+
+def _average(memory: Memory, name: str, value: np.ndarray, decay: float) -> np.ndarray:
+    memory[name] = decay * memory.get(name, 0) + (1 - decay) * value
+    return memory[name]

@@ -1,0 +1,67 @@
+"""Means with honest error bars."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+R_HAT_LIMIT = 1.1
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A `mean` with its standard `error`, and the `variance` of one sample.
+
+    `tau` is the integrated autocorrelation time, 1 + 2 Σ_t ρ(t): error² = variance × τ / n, and
+    independent samples have τ = 1. `r_hat` is the split R̂, near 1 when the chains agree.
+    `warning` is empty, or says why the estimate is not to be trusted.
+    """
+
+    mean: float
+    error: float
+    variance: float
+    tau: float = 1.0
+    r_hat: float = 1.0
+    warning: str = ""
+
+    def __repr__(self) -> str:
+        if not self.error and not self.warning:
+            return f"{self.mean:.10g} ± 0 [variance {self.variance:.3g}]"
+        known = 0 < self.error < math.inf
+        digits = min(12, max(0, 1 - math.floor(math.log10(self.error)))) if known else 6
+        return (
+            f"{self.mean:.{digits}f} ± {self.error:.{digits}f} "
+            f"[variance {self.variance:.3g}, τ {self.tau:.2f}, R̂ {self.r_hat:.3f}]"
+        ) + (f" UNRELIABLE: {self.warning}" if self.warning else "")
+
+
+def estimate(series: ArrayLike) -> Estimate:
+    """The mean of a series, or of several chains of shape (chains, length).
+
+    Each chain is split in two. The autocorrelation counts the spread between the halves as
+    well, and its sum ends at the first pair of lags that is not positive (Geyer's rule).
+    """
+    chains = np.atleast_2d(np.asarray(series, dtype=float))
+    if chains.ndim != 2 or chains.size < 2 or not np.isfinite(chains).all():
+        raise ValueError("A series needs two or more finite values, in shape (chains, length).")
+    mean, variance = float(chains.mean()), float(chains.var(ddof=1))
+    half = chains.shape[1] // 2
+    if half < 2:
+        error = math.sqrt(variance / chains.size)
+        return Estimate(mean, error, variance, warning="the chains are too short to check")
+    if variance <= (1e-14 * mean) ** 2:
+        return Estimate(mean, 0.0, variance)
+    halves = np.concatenate([chains[:, :half], chains[:, -half:]])
+    means = halves.mean(axis=1)
+    power = np.abs(np.fft.rfft(halves - means[:, None], 2 * half)) ** 2
+    covariance = np.fft.irfft(power.mean(axis=0))[:half] / half
+    within, pooled = covariance[0] * half / (half - 1), covariance[0] + means.var(ddof=1)
+    rho = 1 - (within - covariance) / (pooled or variance)
+    rho[0] = 1
+    pairs = rho[: half // 2 * 2].reshape(-1, 2).sum(axis=1)
+    # The floor keeps noise in the first lags from shrinking the error bar to nothing.
+    tau = max(0.5, 2 * float(np.minimum.accumulate(np.maximum(pairs, 0)).sum()) - 1)
+    r_hat = math.sqrt(pooled / within) if within > 0 else math.inf
+    warning = "the chains have not mixed; draw more samples" if r_hat > R_HAT_LIMIT else ""
+    return Estimate(mean, math.sqrt(variance * tau / chains.size), variance, tau, r_hat, warning)
