@@ -1,11 +1,27 @@
-"""What training returns."""
+"""What training returns: an `Epoch` after each step, and a `Run` at the end."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from .rbm import RBM
-from .statistics import R_HAT_LIMIT
+from .solver import Memory
+from .statistics import R_HAT_LIMIT, Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Epoch:
+    """All that the loop needs to go on after `number` steps.
+
+    Random numbers are a function of the seed and `number`. `energy` was measured in the step
+    that led here, so it belongs to the state before `state`.
+    """
+
+    number: int
+    state: RBM
+    walkers: np.ndarray
+    memory: Memory = field(default_factory=dict)
+    energy: Estimate | None = None
 
 
 @dataclass(frozen=True, eq=False)

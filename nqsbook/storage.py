@@ -65,13 +65,18 @@ def atomic(path: FilePath, mode: str = "xb", **options: Any) -> Iterator[IO[Any]
 
 
 def save(
-    path: FilePath, kind: str, header: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+    path: FilePath,
+    kind: str,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, ArrayLike],
+    compress: bool = True,
 ) -> None:
     """Write an archive of the given kind ("result", "checkpoint")."""
     if "header" in arrays:
         raise ValueError("The name 'header' is taken: call the array something else.")
     entries = {"header": json.dumps({**header, "nqsbook": kind, "format": FORMAT}), **arrays}
-    with atomic(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with atomic(path) as file, zipfile.ZipFile(file, "w", method) as archive:
         for name, values in entries.items():
             array = np.asarray(values)
             if array.dtype.hasobject:

@@ -20,7 +20,6 @@ from typing import Any, TypeVar
 
 import loky
 import psutil
-from tqdm.auto import tqdm
 
 from nqsbook.limits import whole
 
@@ -55,10 +54,12 @@ def sweep(
 ) -> list[Value | Failure]:
     """Return `[function(item) for item in items]`, computed in parallel.
 
-    `executor` is any `concurrent.futures` executor, such as Dask's `client.get_executor()`,
-    and is left open. The default is `LocalProcesses()`. A run that fails gives a warning
-    and a `Failure` in its place in the list; the others go on.
+    `executor` is any `concurrent.futures` executor, and is left open. The default is
+    `LocalProcesses()`; on a cluster use Dask's `client.get_executor(pure=False)`. A run that
+    fails gives a warning and a `Failure` in its place in the list; the others go on.
     """
+    from tqdm.auto import tqdm  # in a notebook this loads ipywidgets
+
     items = list(items)
     with ExitStack() as stack:
         if executor is None:

@@ -1,37 +1,21 @@
 """The one training loop: sample, measure the force, let the optimiser move."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from contextlib import closing
 from itertools import islice
 from os import PathLike
 
 import numpy as np
 
+from .checkpoint import Checkpoint, Record
 from .estimators import average, check_compatible
 from .fisher import FisherOperator, require_dense, require_spectrum
 from .hamiltonian import PauliSum
 from .limits import whole
 from .optimizers import SR, Optimizer
 from .rbm import RBM
-from .run import Run
+from .run import Epoch, Run
 from .sampling import Metropolis, Sampler, sample
-from .solver import Memory
-from .statistics import Estimate
-
-
-@dataclass(frozen=True, eq=False)
-class Epoch:
-    """All that the loop needs to go on after `number` steps.
-
-    Random numbers are a function of the seed and `number`. `energy` was measured in the step
-    that led here, so it belongs to the state before `state`.
-    """
-
-    number: int
-    state: RBM
-    walkers: np.ndarray
-    memory: Memory = field(default_factory=dict)
-    energy: Estimate | None = None
 
 
 def train(
@@ -101,21 +85,22 @@ def optimize(
     if spectra:
         require_dense(psi.size) if eigenvectors else require_spectrum(psi, sampler)
 
-    history, states = [], {}
-    with tqdm(total=steps, disable=not progress, unit="step") as bar:
-        for epoch in islice(train(hamiltonian, psi, sampler, optimizer, seed), steps + 1):
-            if epoch.energy is not None:
-                e = epoch.energy
-                history.append(
-                    (e.mean, e.error, e.variance, e.r_hat, epoch.memory.get("iterations", 0))
-                )
+    record = Record(psi, keep | spectra)
+    if checkpoint is not None:
+        settings = {"Hamiltonian": hamiltonian, "sampler": sampler, "optimizer": optimizer}
+        record = Checkpoint(psi, record.keep, checkpoint, steps, seed=seed, **settings)
+    done = len(record.history)
+    epochs = train(hamiltonian, record.epoch or psi, sampler, optimizer, seed)
+    with tqdm(total=steps, initial=done, disable=not progress, unit="step") as bar, closing(record):
+        for epoch in islice(epochs, steps - done + 1):
+            record.add(epoch)
+            if (e := epoch.energy) is not None:
                 bar.set_postfix_str(f"E = {e.mean:.6f} ± {e.error:.1g}", refresh=False)
                 bar.update()
-            if epoch.number in keep | spectra:
-                states[epoch.number] = epoch.state
-    run = Run(epoch.state, *np.array(history, float).reshape(-1, 5).T, states=states)
+    run = Run(epoch.state, *record.columns())
+    run.states.update({number: record.states[number] for number in sorted(record.keep)})
     for number in sorted(spectra):
-        fisher = FisherOperator(states[number], sample(states[number], sampler, seed))
+        fisher = FisherOperator(run.states[number], sample(run.states[number], sampler, seed))
         run.spectra[number] = fisher.spectrum()
         if eigenvectors:
             run.eigenvectors[number] = fisher.eigenpairs(eigenvectors)[1]

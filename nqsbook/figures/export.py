@@ -31,6 +31,7 @@ def plotted(figure: Figure) -> dict[str, list[Any]]:
         (axes.get_title() or axes.get_title("left") or str(number), *row)
         for number, panel in enumerate(figure.axes, 1)
         for axes in (panel, *panel.child_axes)
+        if isinstance(axes, Axes)
         for row in _rows(axes)
     ]
     return {name: [row[k] for row in rows] for k, name in enumerate(COLUMNS)}

@@ -11,7 +11,7 @@ SHIPPED = Path(__file__).parents[1] / "data" / "results"
 DEFAULT_OUT = "reproduced"
 
 
-class MissingResultError(LookupError):
+class MissingResultError(FileNotFoundError):
     """An experiment has not been run yet."""
 
 

@@ -1,0 +1,222 @@
+"""Experiments that train an RBM, and that measure a state which a training run kept."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.runs.experiment import Experiment, Result, Results
+
+MODELS: dict[str, Callable[..., nq.PauliSum]] = {"ising": nq.transverse_ising, "xxz": nq.xxz}
+
+# Rough core-seconds, for ordering runs: a step for each sample and parameter, a spectrum for D³.
+SR_COST, FIRST_ORDER_COST, SPECTRUM_COST = 2.5e-9, 8e-10, 2.4e-10
+
+
+def parameter_count(sites: int, alpha: float) -> int:
+    """D = N + M + NM."""
+    hidden = round(alpha * sites)
+    return sites + hidden + sites * hidden
+
+
+def _configurations(sampler: Any, sites: int) -> int:
+    if isinstance(sampler, nq.FullSum):
+        return 2**sites if sampler.magnetization is None else math.comb(sites, sites // 2)
+    return sampler.samples
+
+
+@dataclass(frozen=True)
+class Model(Experiment):
+    """A named model on a periodic chain, shape (N,), or square lattice, shape (rows, columns).
+
+    `coupling` is the field h of "ising" or the Δ of "xxz". Result: the ground `energy`.
+    """
+
+    kind: str
+    shape: tuple[int, ...]
+    coupling: float
+
+    def __post_init__(self) -> None:
+        if self.kind not in MODELS:
+            raise ValueError(f"The model must be one of {list(MODELS)}, not {self.kind!r}.")
+        object.__setattr__(self, "shape", tuple(np.atleast_1d(self.shape).tolist()))
+        if len(self.shape) not in (1, 2):
+            raise ValueError(f"The shape must be (sites,) or (rows, columns), not {self.shape}.")
+
+    @property
+    def sites(self) -> int:
+        return math.prod(self.shape)
+
+    def hamiltonian(self) -> nq.PauliSum:
+        lattice = (
+            nq.chain(self.sites)
+            if len(self.shape) == 1
+            else nq.square(self.shape[0], self.shape[1])
+        )
+        return MODELS[self.kind](lattice, self.coupling)
+
+    def cost(self) -> float:
+        return 0.1 if len(self.shape) == 1 else 0.1 + 2**self.sites * 1e-7
+
+    def compute(self) -> dict[str, float]:
+        return {"energy": nq.ground_energy(self.hamiltonian())}
+
+
+@dataclass(frozen=True)
+class RandomState(Experiment):
+    """The untrained RBM, which runs of one size and seed share. Result: `parameters_0`."""
+
+    sites: int
+    alpha: float = 3
+    seed: int = 0
+
+    def rbm(self) -> nq.RBM:
+        return nq.RBM.random(self.sites, alpha=self.alpha, seed=self.seed)
+
+    def unpack(self, result: Result, epoch: int) -> nq.RBM:
+        """An RBM of this size with the parameters that `result` holds for `epoch`."""
+        return self.rbm().with_parameters(result[f"parameters_{epoch}"])
+
+    def cost(self) -> float:
+        return 0.01
+
+    def compute(self) -> dict[str, np.ndarray]:
+        return {"parameters_0": self.rbm().parameters}
+
+
+@dataclass(frozen=True)
+class Training(Experiment):
+    """Optimise a random RBM for the ground state of a model.
+
+    Result: `energy`, `error` and `r_hat`, one entry a step; the `exact` ground energy; and
+    `parameters_<epoch>` at the epochs in `keep` and at the last.
+    """
+
+    model: Model
+    optimizer: Any
+    sampler: Any
+    steps: int = 2000
+    seed: int = 0
+    alpha: float = 3
+    keep: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Epoch 0 is the shared random state, and the last epoch is always kept.
+        object.__setattr__(self, "keep", tuple(sorted(set(self.keep) - {0, self.steps})))
+
+    @property
+    def start(self) -> RandomState:
+        return RandomState(self.model.sites, self.alpha, self.seed)
+
+    @property
+    def size(self) -> int:
+        """The number of parameters, D."""
+        return parameter_count(self.model.sites, self.alpha)
+
+    @property
+    def epochs(self) -> tuple[int, ...]:
+        """The epochs at which the state is known."""
+        return (0, *self.keep, self.steps)
+
+    def state(self, results: Results, epoch: int | None = None) -> nq.RBM:
+        """The RBM at one of `epochs`, by default the last."""
+        epoch = self._kept(epoch)
+        return self.start.unpack(results[self], epoch) if epoch else self.start.rbm()
+
+    def rescaled_energy(self, results: Results) -> np.ndarray:
+        """(E - E_exact) / (E_initial - E_exact) at each epoch."""
+        result = results[self]
+        excess = result["energy"] - result["exact"]
+        return excess / excess[0]
+
+    def spectrum(
+        self, epoch: int | None = None, samples: int | None = None, vectors: bool = False
+    ) -> "Spectrum":
+        """The experiment that measures S at a kept epoch, by default the last, with 2D samples."""
+        epoch, sampler = self._kept(epoch), self.sampler
+        if not isinstance(sampler, nq.FullSum):
+            sampler = replace(sampler, samples=2 * self.size if samples is None else samples)
+        return Spectrum(epoch, self if epoch else self.start, sampler, vectors)
+
+    def _kept(self, epoch: int | None) -> int:
+        if epoch is not None and epoch not in self.epochs:
+            raise ValueError(f"This run keeps the epochs {self.epochs}, not {epoch}.")
+        return self.steps if epoch is None else int(epoch)
+
+    def needs(self) -> tuple[Model]:
+        return (self.model,)
+
+    def cost(self) -> float:
+        unit = SR_COST if isinstance(self.optimizer, nq.SR) else FIRST_ORDER_COST
+        unit += FIRST_ORDER_COST / 2 * (getattr(self.sampler, "replicas", 1) - 1)
+        work = _configurations(self.sampler, self.model.sites) * self.size
+        return self.steps * (5e-4 + unit * work)
+
+    def compute(self, ground: Result) -> dict[str, np.ndarray]:
+        return self.resume(None, ground)
+
+    def resume(self, checkpoint: Path | None, *needed: Result) -> dict[str, np.ndarray]:
+        run = nq.optimize(
+            self.model.hamiltonian(),
+            self.start.rbm(),
+            self.sampler,
+            self.optimizer,
+            steps=self.steps,
+            seed=self.seed,
+            keep=self.keep,
+            checkpoint=checkpoint,
+            progress=False,
+        )
+        states = {**run.states, self.steps: run.state}
+        return {
+            "energy": run.energy,
+            "error": run.error.astype(np.float32),
+            "r_hat": run.r_hat.astype(np.float32),
+            "exact": needed[0]["energy"],
+            **{f"parameters_{epoch}": state.parameters for epoch, state in states.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Spectrum(Experiment):
+    """S of a kept state, from new samples. `Training.spectrum` makes one.
+
+    Result: `eigenvalues` (all D, descending) and the number of `distinct` configurations.
+    With `vectors`, also the `entanglement` of each eigenvector and the `diagonal` of S.
+    """
+
+    epoch: int
+    source: Training | RandomState
+    sampler: Any
+    vectors: bool = False
+    seed: int = 0
+
+    @property
+    def _start(self) -> RandomState:
+        return self.source.start if isinstance(self.source, Training) else self.source
+
+    def needs(self) -> tuple[Experiment]:
+        return (self.source,)
+
+    def cost(self) -> float:
+        size = parameter_count(self._start.sites, self._start.alpha)
+        count = _configurations(self.sampler, self._start.sites)
+        return 0.01 + SPECTRUM_COST * size**2 * (size * (3 if self.vectors else 0.8) + count / 10)
+
+    def compute(self, source: Result) -> dict[str, Any]:
+        psi = self._start.unpack(source, self.epoch)
+        samples = nq.sample(psi, self.sampler, self.seed)
+        matrix = nq.FisherOperator(psi, samples)
+        if not self.vectors:
+            return {"eigenvalues": matrix.spectrum(), "distinct": len(samples.spins)}
+        values, vectors = matrix.eigenpairs()
+        return {
+            "eigenvalues": values,
+            "distinct": len(samples.spins),
+            "entanglement": nq.entanglement(vectors, psi),
+            "diagonal": matrix.diagonal(),
+        }
