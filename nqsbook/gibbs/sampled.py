@@ -4,8 +4,6 @@ These give what the general Fisher routines give on the same samples, but in rea
 and with N(N + 1)/2 features in place of D parameters.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
@@ -14,14 +12,7 @@ from scipy.linalg import blas, eigvalsh, lapack
 from ..lattice import Lattice
 from ..limits import require_memory
 from ..sampling import Samples
-from .features import (
-    descending,
-    overlap_matrix,
-    pair_metric,
-    product_eigenvalues,
-    spin_metric,
-    trace,
-)
+from .features import descending, overlap_matrix, trace
 from .state import bond_strengths
 
 BATCH = 1024
@@ -43,11 +34,14 @@ def sampled_spectrum(
         gram -= (gram @ samples.weights)[:, None]
         values = eigvalsh(roots[:, None] * gram * roots, overwrite_a=True, driver="evd")
     else:
-        moments = _second_moments(samples.spins, roots)
-        moments += np.tril(moments, -1).T
-        covariance = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:])
-        metric = sparse.block_diag([spin_metric(overlap), pair_metric(overlap)], "csr")
-        values = product_eigenvalues(covariance, metric)
+        # Along the eigenvectors of Q, with eigenvalues q, the same product is a sum over pairs
+        # of the coordinates z = (1, Vᵀx), each with a weight of its own.
+        q, vectors = np.linalg.eigh(overlap.toarray())
+        i, j = np.triu_indices(len(q))
+        scales = np.sqrt(np.r_[1 + q, q[i] + q[j] * (i != j)].clip(min=0))
+        moments = _second_moments(samples.spins @ vectors, roots)
+        covariance = moments[1:, 1:] - np.outer(moments[1:, 0], moments[1:, 0])
+        values = eigvalsh(scales[:, None] * covariance * scales, driver="evd")[-size:]
     return descending(values, np.zeros(size - len(values)))
 
 
@@ -96,18 +90,14 @@ def _features(samples: Samples, matrices: int) -> int:
     return size
 
 
-def _second_moments(spins: np.ndarray, roots: np.ndarray) -> np.ndarray:
-    """The lower triangle of Σ roots² φ φᵀ, with φ = (1, x_i, x_i x_j)."""
-    size = 1 + spins.shape[1] * (spins.shape[1] + 1) // 2
-    moments = np.zeros((size, size), roots.dtype, order="F")
+def _second_moments(x: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """The lower triangle of Σ roots² φ φᵀ, with φ = (1, x_i, x_i x_j) for i ≤ j."""
+    i, j = np.triu_indices(x.shape[1] + 1)
+    moments = np.zeros((len(i), len(i)), roots.dtype, order="F")
     add_square = blas.get_blas_funcs("syrk", [roots])
-    for batch in _batches(spins, roots):
-        moments = add_square(1, batch.T, beta=1, c=moments, lower=True, overwrite_c=True)
+    for start in range(0, len(x), BATCH):
+        rows = slice(start, start + BATCH)
+        z = np.insert(x[rows].astype(roots.dtype), 0, 1, axis=1)
+        features = (z * roots[rows, None]).take(i, 1) * z.take(j, 1)
+        moments = add_square(1, features.T, beta=1, c=moments, lower=True, overwrite_c=True)
     return moments
-
-
-def _batches(spins: np.ndarray, roots: np.ndarray) -> Iterator[np.ndarray]:
-    i, j = np.triu_indices(spins.shape[1], 1)
-    for start in range(0, len(spins), BATCH):
-        x, root = spins[start : start + BATCH], roots[start : start + BATCH, None]
-        yield root * np.hstack([np.ones_like(x[:, :1]), x, x.take(i, 1) * x.take(j, 1)])

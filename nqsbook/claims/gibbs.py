@@ -1,0 +1,180 @@
+"""What the paper and the slides say about coherent Gibbs states."""
+
+import numpy as np
+
+from nqsbook.claims.framework import Finding, claim
+from nqsbook.fisher import rank
+from nqsbook.gibbs import CRITICAL_BETA
+from nqsbook.runs import Results, distance, published
+from nqsbook.runs.gibbs import (
+    ENUMERATED,
+    PAPER_BETAS,
+    SIDE,
+    SIDES,
+    EnumeratedGibbs,
+    ExactGibbs,
+    GibbsTraces,
+    SampledGibbs,
+    ranks,
+)
+
+HOT, CRITICAL, _ = ENUMERATED
+STEP_CRITERION = (
+    "On 4×4, S from the general code over all configurations has its largest drop, of at least "
+    "10⁶, after index 136; and on 10×10 all 5050 exact eigenvalues are above 1e-10."
+)
+
+
+def _listed(values: list, form: str = "g") -> str:
+    return ", ".join(format(value, form) for value in values)
+
+
+def _largest_drop(values: np.ndarray) -> tuple[int, float]:
+    """The index after which the spectrum falls most, and by how much, down to rounding."""
+    floored = np.maximum(values, 1e-13)
+    drops = floored[:-1] / floored[1:]
+    return int(drops.argmax()) + 1, float(drops.max())
+
+
+def _step(results: Results, small: EnumeratedGibbs) -> Finding:
+    index, drop = _largest_drop(results[small]["eigenvalues"])
+    large = ExactGibbs(SIDE, small.beta)
+    values = results[large]["eigenvalues"]
+    return Finding(
+        f"At β = {small.beta}, the 4×4 spectrum drops to rounding error after index {index}. "
+        f"The 10×10 one has rank {rank(values)} and ends at {values[-1]:.2g}.",
+        index == small.full_rank and drop >= 1e6 and rank(values) == large.full_rank,
+    )
+
+
+@claim(
+    id="gibbs-mapping",
+    source="Appendix E",
+    statement="An RBM with one hidden unit per edge is exactly the coherent Gibbs state.",
+    published="Zero biases, and both weights of an edge equal to arccosh(exp β)/2.",
+    criterion="On 4×4 at β = 0.1, 0.44 and 0.9, every probability is right to 1e-10 (relative).",
+)
+def gibbs_mapping(results: Results) -> Finding:
+    error = max(float(results[run]["error"]) for run in ENUMERATED)
+    return Finding(f"The largest relative error is {error:.1g}.", error <= 1e-10)
+
+
+@claim(
+    id="gibbs-step",
+    source="Fig. 4a",
+    statement="In the paramagnetic phase the Gibbs spectrum has a step at exactly N(N+1)/2.",
+    published="5050 on the 10×10 lattice.",
+    criterion=f"At β = 0.1. {STEP_CRITERION}",
+)
+def gibbs_step(results: Results) -> Finding:
+    return _step(results, HOT)
+
+
+@claim(
+    id="gibbs-critical-step",
+    source="Fig. 4a",
+    statement="Unlike that of a learned state, the Gibbs state's step survives at criticality.",
+    published="A drop at N(N+1)/2 at β ≈ 0.44.",
+    criterion=f"At β = 0.44. {STEP_CRITERION}",
+)
+def gibbs_critical_step(results: Results) -> Finding:
+    return _step(results, CRITICAL)
+
+
+@claim(
+    id="gibbs-slides-kink",
+    source="slides",
+    statement="The paramagnetic Gibbs spectrum has a kink at N(N+1).",
+    published="N(N+1) in the caption of the slides' Figure 2; the paper has N(N+1)/2.",
+    criterion="On 4×4 at β = 0.1, the largest drop of the whole spectrum is after index 272.",
+)
+def gibbs_slides_kink(results: Results) -> Finding:
+    index = _largest_drop(results[HOT]["eigenvalues"])[0]
+    measured = f"The drop is after index {index}; N(N+1)/2 is {HOT.full_rank}."
+    return Finding(measured, index == 2 * HOT.full_rank)
+
+
+@claim(
+    id="gibbs-collapse",
+    source="Fig. 4a, slides",
+    statement="In the ferromagnetic phase the Gibbs spectrum collapses as β grows.",
+    published="Progressively more singular over β = 0.5, 0.52, 0.55, 0.6, 0.9.",
+    criterion="The median of the exact 10×10 spectrum falls at each of those β, by a factor of "
+    "at least 10 in all. Qualified if it falls at each, but by less.",
+)
+def gibbs_collapse(results: Results) -> Finding:
+    medians = [np.median(results[ExactGibbs(SIDE, b)]["eigenvalues"]) for b in PAPER_BETAS[1:]]
+    falls = bool(np.all(np.diff(medians) < 0))
+    measured = f"The exact median eigenvalue is {_listed(medians, '.2g')}."
+    return Finding(measured, falls and medians[0] >= 10 * medians[-1], falls)
+
+
+@claim(
+    id="gibbs-spectra",
+    source="Fig. 4a",
+    statement="The plotted curves are the spectra of the 10×10 Gibbs state.",
+    published="Six spectra, at β = 0.1, 0.5, 0.52, 0.55, 0.6, 0.9.",
+    criterion="Spectra from 20,000 Wolff samples are within a median of 0.1 in log10 λ of the "
+    "published points at all six β. Qualified if they are at three or more.",
+)
+def gibbs_spectra(results: Results) -> Finding:
+    gaps = [
+        distance(results[SampledGibbs(SIDE, b)]["eigenvalues"], published("fig4a_spectra", beta=b))
+        for b in PAPER_BETAS
+    ]
+    close = sum(gap <= 0.1 for gap in gaps)
+    return Finding(f"The median distances are {_listed(gaps, '.2f')}.", close == 6, close >= 3)
+
+
+@claim(
+    id="gibbs-rank",
+    source="Fig. 4b",
+    statement="The rank of S falls in the ferromagnetic phase.",
+    published="From N(N+1)/2 to 94, 101, 93, 150 at β = 1 for L = 6, 8, 10, 12.",
+    criterion="For every L the exact rank at β = 1 is below half of N(N+1)/2. Qualified if only "
+    "the rank from 20,000 samples is.",
+)
+def gibbs_rank(results: Results) -> Finding:
+    full = np.array([ranks(side).full_rank for side in SIDES])
+    exact = [rank(results[ExactGibbs(side, 1.0)]["eigenvalues"]) for side in SIDES]
+    sampled = [results[ranks(side)]["rank"][-1, 0] for side in SIDES]
+    return Finding(
+        f"At β = 1 the exact ranks are {_listed(exact)}, of {_listed([*full])} possible. "
+        f"From 20,000 samples they are {_listed(sampled)}.",
+        bool(np.all(exact < full / 2)),
+        bool(np.all(sampled < full / 2)),
+    )
+
+
+@claim(
+    id="gibbs-trace-peak",
+    source="Fig. 4c",
+    statement="Tr S has its maximum near the phase transition.",
+    published="Maxima at β = 0.44, 0.42, 0.41, 0.40 for L = 6, 8, 10, 12; β_c ≈ 0.44.",
+    criterion="On a grid of 0.02, the exact maximum is within 0.05 of β_c for every L. "
+    "Qualified if it is for L = 12.",
+)
+def gibbs_trace_peak(results: Results) -> Finding:
+    peaks = [run.betas[results[run]["exact"].argmax()] for run in map(GibbsTraces, SIDES)]
+    near = [abs(peak - CRITICAL_BETA) <= 0.05 for peak in peaks]
+    return Finding(f"The exact maxima are at β = {_listed(peaks)}.", all(near), near[-1])
+
+
+@claim(
+    id="gibbs-trace-values",
+    source="Fig. 4c",
+    statement="The plotted curves are Tr S / N of the Gibbs state.",
+    published="Four curves over β = 0.1 to 1; 33.40 at L = 10, β = 0.5.",
+    criterion="For every L and β the published value is within 5% of the exact one. "
+    "Qualified if that holds up to β = 0.4.",
+)
+def gibbs_trace_values(results: Results) -> Finding:
+    runs = [GibbsTraces(side) for side in SIDES]
+    ratios = np.array([run.published() / results[run]["exact"] for run in runs])
+    errors, hot = abs(ratios - 1), np.array(runs[0].betas) <= 0.4
+    return Finding(
+        f"Up to β = 0.4 the published values are within {errors[:, hot].max():.1%} of the exact "
+        f"ones. Above, they are as low as {ratios[:, ~hot].min():.0%} of them.",
+        bool(errors.max() <= 0.05),
+        bool(errors[:, hot].max() <= 0.05),
+    )

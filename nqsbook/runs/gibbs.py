@@ -1,0 +1,201 @@
+"""The experiments behind Fig. 4: coherent Gibbs states on open L × L lattices."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nqsbook import fisher, gibbs
+from nqsbook.gibbs._requeuing import requeuing_samples
+from nqsbook.lattice import Lattice, square
+from nqsbook.runs.experiment import Experiment
+from nqsbook.runs.points import published
+from nqsbook.sampling import FullSum, Samples, sample
+from nqsbook.spins import all_spins
+
+SIDE, SIDES = 10, (6, 8, 10, 12)
+PAPER_BETAS = (0.1, 0.5, 0.52, 0.55, 0.6, 0.9)
+BETAS = (
+    0.1,
+    0.2,
+    0.25,
+    0.3,
+    0.35,
+    0.38,
+    0.41,
+    0.44,
+    0.47,
+    0.5,
+    0.55,
+    0.6,
+    0.65,
+    0.7,
+    0.8,
+    0.9,
+    1.0,
+)
+TRACE_BETAS = tuple(k / 100 for k in [*range(10, 60, 2), *range(60, 101, 10)])
+SAMPLES = 20_000
+SAMPLE_COUNTS = (300, 1000, 3000, SAMPLES)
+# The paper gives no count. Its code has the first; a rank of 10,440 at L = 12 needs more.
+PAPER_COUNTS = (10_000, SAMPLES)
+
+
+@dataclass(frozen=True)
+class _Patch(Experiment):
+    side: int
+
+    @property
+    def lattice(self) -> Lattice:
+        return square(self.side, periodic=False)
+
+    @property
+    def sites(self) -> int:
+        return self.side**2
+
+    @property
+    def full_rank(self) -> int:
+        """N(N + 1)/2."""
+        return self.sites * (self.sites + 1) // 2
+
+    def draw(self, beta: float, samples: int, faulty: bool, seed: int) -> Samples:
+        """Samples from Wolff's algorithm, or from the `faulty` update that requeues sites."""
+        if faulty:
+            return requeuing_samples(self.lattice, beta, samples, seed)
+        return sample(gibbs.gibbs_state(self.lattice, beta), gibbs.Wolff(samples, chains=10), seed)
+
+
+@dataclass(frozen=True)
+class ExactGibbs(_Patch):
+    """Result: the exact `eigenvalues`, by transfer matrix."""
+
+    beta: float
+
+    def cost(self) -> float:
+        return 7e-12 * self.full_rank**3
+
+    def compute(self) -> dict[str, Any]:
+        return {"eigenvalues": gibbs.gibbs_spectrum(self.lattice, self.beta).astype(np.float32)}
+
+
+@dataclass(frozen=True)
+class EnumeratedGibbs(_Patch):
+    """S from the general code over all configurations, which assumes nothing about its rank.
+
+    Result: all D `eigenvalues`, and the largest relative `error` of |ψ|² from Boltzmann's weights.
+    """
+
+    beta: float
+
+    def compute(self) -> dict[str, Any]:
+        psi, spins = gibbs.gibbs_state(self.lattice, self.beta), all_spins(self.sites)[1]
+        weights = np.exp(self.beta * spins[:, self.lattice.edges].prod(axis=2).sum(axis=1))
+        return {
+            "eigenvalues": fisher.fisher_spectrum(psi, FullSum()),
+            "error": abs(abs(psi.state_vector()) ** 2 * weights.sum() / weights - 1).max(),
+        }
+
+
+@dataclass(frozen=True)
+class SampledGibbs(_Patch):
+    """Result: the `eigenvalues` that count towards the rank, the number of `distinct` samples,
+    and a `typical` one: that of median energy, turned so that most spins are up."""
+
+    beta: float
+    samples: int = SAMPLES
+    faulty: bool = False
+    seed: int = 0
+
+    def cost(self) -> float:
+        size = min(self.samples, self.full_rank) * (0.5 if self.beta > 0.7 else 1)
+        return 0.05 + size**2 * (5e-11 * size + 1.5e-11 * self.samples)
+
+    def compute(self) -> dict[str, Any]:
+        samples = self.draw(self.beta, self.samples, self.faulty, self.seed)
+        values = gibbs.sampled_spectrum(self.lattice, self.beta, samples)
+        bonds = samples.spins[:, self.lattice.edges].prod(axis=2).sum(axis=1)
+        median = np.quantile(bonds, 0.5, weights=samples.weights, method="inverted_cdf")
+        typical = np.random.default_rng(self.seed).choice(samples.spins[bonds == median])
+        return {
+            "eigenvalues": values[: fisher.rank(values)].astype(np.float32),
+            "distinct": len(samples.spins),
+            "typical": (typical if typical.sum() >= 0 else -typical).reshape(self.side, -1),
+        }
+
+
+@dataclass(frozen=True)
+class GibbsTraces(_Patch):
+    """Result: Tr S / N at each of `betas`: `exact`, from `wolff`, and from the `faulty` update."""
+
+    betas: tuple[float, ...] = TRACE_BETAS
+    samples: int = SAMPLES
+    seed: int = 0
+
+    def published(self) -> np.ndarray:
+        """The paper's values at `betas`."""
+        points = published("fig4c_trace", L=self.side)
+        return np.interp(self.betas, points["beta"], points["trace_per_site"])
+
+    def cost(self) -> float:
+        return 4e-7 * len(self.betas) * self.samples * self.sites
+
+    def compute(self) -> dict[str, Any]:
+        traces = {"exact": [gibbs.gibbs_trace(self.lattice, beta) for beta in self.betas]}
+        for name, faulty in ("wolff", False), ("faulty", True):
+            traces[name] = [
+                gibbs.sampled_trace(self.lattice, b, self.draw(b, self.samples, faulty, self.seed))
+                for b in self.betas
+            ]
+        return {name: np.divide(values, self.sites) for name, values in traces.items()}
+
+
+@dataclass(frozen=True)
+class GibbsRanks(_Patch):
+    """Result: the `rank` of S and the number of `distinct` samples, shaped betas × counts."""
+
+    betas: tuple[float, ...]
+    counts: tuple[int, ...] = (SAMPLES,)
+    faulty: bool = False
+    seed: int = 0
+
+    def cost(self) -> float:
+        warm = sum(beta < (0.52 if self.faulty else 0.65) for beta in self.betas)
+        return 1 + 1.4e-11 * warm * sum(self.counts) * self.full_rank**2
+
+    def compute(self) -> dict[str, Any]:
+        rank, distinct = np.zeros((2, len(self.betas), len(self.counts)), int)
+        for row, column in np.ndindex(rank.shape):
+            samples = self.draw(self.betas[row], self.counts[column], self.faulty, self.seed)
+            rank[row, column] = gibbs.sampled_rank(samples)
+            distinct[row, column] = len(samples.spins)
+        return {"rank": rank, "distinct": distinct}
+
+
+def ranks(side: int, faulty: bool = False) -> GibbsRanks:
+    """The scan of Fig. 4(b), coarser on the largest lattice."""
+    betas = tuple(k / 100 for k in range(40, 101, 5 if side < 12 else 10))
+    return GibbsRanks(side, betas, PAPER_COUNTS if faulty else (SAMPLES,), faulty)
+
+
+ENUMERATED = tuple(EnumeratedGibbs(4, beta) for beta in (0.1, 0.44, 0.9))
+GROWING_SAMPLE = GibbsRanks(8, (0.5, 0.7, 0.9), tuple(250 * 4**k for k in range(6)))
+
+TARGETS: dict[str, list[Experiment]] = {
+    "fig4": [kind(SIDE, beta) for kind in (ExactGibbs, SampledGibbs) for beta in PAPER_BETAS],
+    "fig4bc": [
+        *(ExactGibbs(side, beta) for side in SIDES for beta in BETAS),
+        *map(GibbsTraces, SIDES),
+        *map(ranks, SIDES),
+    ],
+    "gibbs-update": [
+        *(SampledGibbs(SIDE, beta, n, faulty=True) for beta in PAPER_BETAS for n in PAPER_COUNTS),
+        *(ranks(side, faulty=True) for side in SIDES),
+        *map(GibbsTraces, SIDES),
+    ],
+    "gibbs-samples": [
+        *(ExactGibbs(SIDE, beta) for beta in BETAS),
+        *(SampledGibbs(SIDE, beta, count) for beta in BETAS for count in SAMPLE_COUNTS),
+        GROWING_SAMPLE,
+        *ENUMERATED,
+    ],
+}
