@@ -14,10 +14,9 @@ sphinx:
   recursive_update: true
   extra_extensions:
     - nqsbook.publishing.extension
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
     - sphinx-mathjax-offline
   config:
+    add_module_names: false
     autodoc_member_order: bysource
     autodoc_typehints: none
     bibtex_default_style: plain
@@ -30,3 +29,4 @@ sphinx:
     nb_code_prompt_show: Show code
     nb_ipywidgets_js: {}
     nb_merge_streams: true
+    toc_object_entries_show_parents: hide

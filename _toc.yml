@@ -1,2 +1,15 @@
 format: jb-book
 root: book/index
+parts:
+  - caption: Foundations
+    chapters:
+      - file: book/natural-gradient
+      - file: book/rbm-and-vmc
+  - caption: Going further
+    chapters:
+      - file: book/later-work
+  - caption: Reference
+    chapters:
+      - file: book/notation
+      - file: book/api
+      - file: book/bibliography

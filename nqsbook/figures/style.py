@@ -97,13 +97,15 @@ def spectrum_axes(
 def mark(ax: Axes, position: float, label: str) -> None:
     """Draw a dotted vertical line with its label at the foot."""
     ax.axvline(position, color=GREY, linestyle=":", linewidth=1)
+    upright = len(label) <= 3  # a long label goes on the left: spectra drop to the right of a step
     ax.annotate(
         label,
         (position, 0),
         xycoords=("data", "axes fraction"),
-        xytext=(2, 3),
+        xytext=(2 if upright else -2, 3),
         textcoords="offset points",
-        rotation=90 if len(label) > 3 else 0,
+        rotation=0 if upright else 90,
+        ha="left" if upright else "right",
         va="bottom",
         color=GREY,
         fontsize=8,

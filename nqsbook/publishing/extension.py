@@ -1,6 +1,7 @@
 """The Sphinx extension that executes the chapters and hands Sphinx their pages."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,16 @@ def _read(app: Sphinx, name: str, source: list[str]) -> None:
         source[0] = nbformat.writes(page_notebook(executed, Path(app.outdir) / "_figures", url))
 
 
+def _plain_docstring(app: Sphinx, *details: Any) -> None:
+    """Keep formulas such as |ψ|² in a docstring from being read as reStructuredText."""
+
+    def escape(match: re.Match[str]) -> str:
+        return rf"\ ``{match[1].strip()}``\ " if match[1] else "\\" + match[0]
+
+    lines = details[-1]
+    lines[:] = re.sub(r"`+([^`]+)`+|[|*_\\]", escape, "\n".join(lines)).split("\n")
+
+
 def _add_static_files(app: Sphinx) -> None:
     app.config.html_static_path.append(str(Path(__file__).parent / "static"))
     app.add_css_file("book.css")
@@ -48,4 +59,6 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("builder-inited", _add_static_files)
     app.connect("env-get-outdated", _execute)
     app.connect("source-read", _read)
+    app.setup_extension("sphinx.ext.autodoc")
+    app.connect("autodoc-process-docstring", _plain_docstring)
     return {"parallel_read_safe": True}

@@ -1,0 +1,75 @@
+"""Figures of the opening chapters and the closing one, drawn from plain arrays."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from nqsbook.figures import style
+
+PLANE = (-0.5, 1.5), (-0.9, 0.8)  # the two-spin example's a and J
+PLANE_AXES = {"xlabel": "a", "ylabel": "J", "xlim": PLANE[0], "ylim": PLANE[1]}
+
+
+def metric_ellipses(metric: Callable[[np.ndarray], np.ndarray], distance: float) -> Figure:
+    """Around points of the plane, the steps δ for which δᵀ metric δ = distance²."""
+    figure, ax = style.panels()
+    angle = np.linspace(0, 2 * np.pi, 100)
+    circle = distance * np.array([np.cos(angle), np.sin(angle)])
+    for a in (-0.3, 0.0, 0.3, 0.6, 0.9):
+        for coupling in (-0.5, -0.1, 0.3):
+            centre = np.array([a, coupling])
+            values, vectors = np.linalg.eigh(metric(centre))
+            ax.plot(*(centre[:, None] + vectors / np.sqrt(values) @ circle), color=style.BLUE)
+            ax.plot(*centre, ".", color=style.BLACK, ms=3)
+    ax.set(aspect="equal", **PLANE_AXES)
+    return figure
+
+
+def descent_paths(
+    energy: Callable[[np.ndarray], float], paths: Mapping[str, np.ndarray], ground: float
+) -> Figure:
+    """Paths (steps, 2) over the contours of the energy, and the energy along each."""
+    figure, (plane, curve) = style.panels(1, 2, height=3.2)
+    a, coupling = (np.linspace(*limits, 40) for limits in PLANE)
+    heights = [[energy(np.array([x, y])) for x in a] for y in coupling]
+    plane.contour(a, coupling, heights, 14, colors="#bbbbbb", linewidths=0.7, linestyles="-")
+    for (name, path), dashes in zip(paths.items(), style.DASHES):
+        plane.plot(*path.T, dashes, label=name)
+        curve.plot([energy(theta) - ground for theta in path], dashes)
+        plane.plot(*path[0], "o", color=style.BLACK, ms=4)
+    plane.grid(False)
+    plane.set(aspect="equal", **PLANE_AXES)
+    style.log_scale(curve)
+    curve.set(xlabel="step", ylabel="E − E₀")
+    style.title(plane, "(a) the path")
+    style.title(curve, "(b) the energy along it")
+    style.legend(plane, below=True)
+    return figure
+
+
+def learning_curves(energies: Mapping[str, ArrayLike], ground: float) -> Figure:
+    """The distance of each run's sampled energy from the exact one, epoch by epoch."""
+    figure, ax = style.panels()
+    for (name, energy), dashes in zip(energies.items(), style.DASHES):
+        ax.plot(np.abs(np.asarray(energy) / ground - 1), dashes, linewidth=1, label=name)
+    style.log_scale(ax)
+    ax.set(xlabel="epoch", ylabel="|E − E₀| / |E₀|")
+    style.legend(ax)
+    return figure
+
+
+def labelled_spectra(
+    spectra: Mapping[str, np.ndarray], sites: int | None = None, bound: int | None = None
+) -> Figure:
+    """Spectra on one pair of axes, with the steps for ``sites`` and a ``bound`` on the rank."""
+    figure, ax = style.panels()
+    size = max(map(len, spectra.values()))
+    style.spectrum_axes(ax, sites, size=size, limits=(1e-14, 1e2))
+    for (name, spectrum), dashes in zip(spectra.items(), style.DASHES):
+        style.plot_spectrum(ax, spectrum, linestyle=dashes, label=name)
+    if bound is not None:
+        style.mark(ax, bound, "bound")
+    style.legend(ax)
+    return figure
