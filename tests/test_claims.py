@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from nqsbook.claims import Finding, all_claims, claim, report
+from nqsbook.claims import Finding, Verdict, all_claims, claim, report
+from nqsbook.claims.page import html_table
 from nqsbook.runs import Result, Store
 
 CLAIMS = all_claims()
@@ -54,3 +55,8 @@ def test_the_finding_decides_the_verdict(value, verdict):
     assert (row["id"], row["measured"], row["verdict"]) == ("small", str(value), verdict)
     assert report(rows).startswith(verdict.upper())
     assert f"1 {verdict}" in report(rows).splitlines()[-1]
+
+
+def test_text_in_the_table_stays_text():
+    table = html_table([Verdict(*['"><b>λ < 1'] * 6, "qualified")])
+    assert "<b>" not in table and table.count("&lt;b&gt;λ &lt; 1") == 7

@@ -199,6 +199,10 @@ class Spectrum(Experiment):
     def _start(self) -> RandomState:
         return self.source.start if isinstance(self.source, Training) else self.source
 
+    def state(self, source: Result) -> nq.RBM:
+        """The RBM that is measured, given the result of `source`."""
+        return self._start.unpack(source, self.epoch)
+
     def needs(self) -> tuple[Experiment]:
         return (self.source,)
 
@@ -208,7 +212,7 @@ class Spectrum(Experiment):
         return 0.01 + SPECTRUM_COST * size**2 * (size * (3 if self.vectors else 0.8) + count / 10)
 
     def compute(self, source: Result) -> dict[str, Any]:
-        psi = self._start.unpack(source, self.epoch)
+        psi = self.state(source)
         samples = nq.sample(psi, self.sampler, self.seed)
         matrix = nq.FisherOperator(psi, samples)
         if not self.vectors:
