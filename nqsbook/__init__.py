@@ -11,6 +11,7 @@ from .fisher import (
     fisher_spectrum,
     rank,
 )
+from .gibbs import Wolff, gibbs_spectrum, gibbs_state, gibbs_trace
 from .hamiltonian import PauliSum
 from .lattice import Lattice, chain, square
 from .models import transverse_ising, xxz
@@ -36,6 +37,10 @@ __all__ = [
     "fisher_matrix",
     "fisher_spectrum",
     "rank",
+    "Wolff",
+    "gibbs_spectrum",
+    "gibbs_state",
+    "gibbs_trace",
     "PauliSum",
     "Lattice",
     "chain",
