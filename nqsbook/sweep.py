@@ -153,6 +153,9 @@ class LocalProcesses(Executor):
 
 def _follow(parent: int) -> None:
     """End this worker when its parent ends, so that `kill -9` leaves nothing running."""
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker leaks
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

@@ -71,6 +71,15 @@ def test_own_results_come_before_shipped_ones_which_stay_untouched(store, toy, t
     assert Store.shipped().path(toy(1)).read_bytes() == shipped
 
 
+def test_a_run_is_redone_when_what_it_needs_is(store, toy, tmp_path, capsys):
+    run_all(store, [toy(2, toy(1))])
+    store.path(toy(1)).unlink()
+    with ThreadPoolExecutor(1) as thread:
+        fill(store, [toy(2, toy(1)), toy(600)], thread, 1)
+    assert attempts(tmp_path) == [1, 2, 600, 1, 2]
+    assert "left, 1 of 3 runs" in capsys.readouterr().err
+
+
 def test_a_failure_loses_only_what_needs_it(store, toy, tmp_path):
     (tmp_path / "fail-3").touch()
     failures = run_all(store, [toy(1), toy(2, toy(3))])

@@ -21,7 +21,8 @@ from nqsbook.runs.store import Store
 from nqsbook.sweep import Failure, LocalProcesses, outcome, submit
 
 POLL_SECONDS = 0.5
-PROGRESS = "{percentage:3.0f}%|{bar}| {elapsed} gone, {remaining} left{postfix}"
+PROGRESS = "{percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+TRUST_SECONDS = 60  # for about this long, the stated costs count for more than the measured pace
 
 
 def with_needs(runs: Iterable[Experiment]) -> dict[str, Experiment]:
@@ -56,11 +57,37 @@ def fill(
     With `fresh`, every run is computed again, and replaces its old result once it is whole.
     """
     plan = _Plan(store, with_needs(runs), fresh)
+    if progress:
+        print(
+            f"{len(plan.waiting)} of {len(plan.runs)} runs to compute; {plan.note}.",
+            file=sys.stderr,
+        )
     if plan.waiting:
         plan.execute(executor, slots, progress)
     if fresh and not plan.failures:
         plan.fresh_record.unlink(missing_ok=True)
     return list(plan.failures.values())
+
+
+class _Progress(tqdm):
+    """A bar of the work done, with an estimate of the time left."""
+
+    def __init__(self, costs: dict[str, float], slots: int, shown: bool) -> None:
+        self.costs, self.slots, self.left = costs, min(slots, len(costs)), -1
+        super().__init__(total=sum(costs.values()), bar_format=PROGRESS, disable=not shown)
+
+    def show(self, left: list[str]) -> None:
+        if self.disable:
+            return
+        if len(left) != self.left:
+            self.left, work = len(left), sum(self.costs[name] for name in left)
+            self.n = max(0, self.total - work)
+            elapsed = self.format_dict["elapsed"]
+            pace = (self.n + self.slots * TRUST_SECONDS) / (elapsed + TRUST_SECONDS)
+            count = f"{len(self.costs) - len(left)} of {len(self.costs)} runs"
+            self.set_postfix_str(f"about {self.format_interval(work / pace)} left, {count}")
+        elif sys.stderr.isatty():
+            self.refresh()
 
 
 class _Plan:
@@ -71,7 +98,11 @@ class _Plan:
         self.work = store.folder / ".work"
         digest = hashlib.sha256(" ".join(sorted(runs)).encode()).hexdigest()
         self.fresh_record = self.work / f"fresh_{digest[:12]}.npz"
-        self.old_stamps = self._start_afresh() if fresh else None
+        self.note = "--fresh computes stored ones again"
+        self.outdated = self._start_afresh() if fresh else {}
+        for name, run in runs.items():  # a measurement does not outlive the state it was made on
+            if not all(self._is_done(need.name) for need in run.needs()):
+                self.outdated.setdefault(name, self._stamp(name))
         self.waiting = [name for name in longest_first(runs) if not self._is_done(name)]
         self.needs = {name: {need.name for need in runs[name].needs()} for name in self.waiting}
         self.running: dict[Future[Result], str] = {}
@@ -87,7 +118,9 @@ class _Plan:
 
     def _start_afresh(self) -> dict[str, int | None]:
         """Note which results are old, unless an interrupted command has noted it already."""
+        self.note = "continuing an unfinished fresh start"
         if not self.fresh_record.exists():
+            self.note = "starting from nothing"
             stamps = {name: self._stamp(name) for name in self.runs}
             with storage.writing(self.store.folder):
                 for name in self.runs:
@@ -96,14 +129,12 @@ class _Plan:
         return storage.load(self.fresh_record, "fresh start")[0]
 
     def _is_done(self, name: str) -> bool:
-        if self.old_stamps is None:
-            return self.runs[name] in self.store
-        return self._stamp(name) not in (None, self.old_stamps[name])
+        if name in self.outdated:
+            return self._stamp(name) not in (None, self.outdated[name])
+        return self.runs[name] in self.store
 
     def execute(self, executor: Executor, slots: int, progress: bool) -> None:
-        costs = {name: self.runs[name].cost() for name in self.waiting}
-        total = sum(costs.values())
-        bar = tqdm(total=total, bar_format=PROGRESS, smoothing=0, disable=not progress)
+        bar = _Progress({name: self.runs[name].cost() for name in self.waiting}, slots, progress)
         try:
             while self.waiting or self.running:
                 for name in list(self.waiting):
@@ -114,12 +145,7 @@ class _Plan:
                         self._finish(future)
                 elif self.waiting:
                     time.sleep(POLL_SECONDS)  # another command holds all that is left
-                left = [*self.waiting, *self.running.values()]
-                postfix = f"{len(costs) - len(left)} of {len(costs)} runs"
-                if bar.disable or bar.postfix == postfix:
-                    continue
-                bar.n = max(0, total - sum(costs[name] for name in left))
-                bar.set_postfix_str(postfix)
+                bar.show([*self.waiting, *self.running.values()])
         finally:
             bar.close()
             for future in self.running:
