@@ -5,11 +5,15 @@ parts:
     chapters:
       - file: book/natural-gradient
       - file: book/rbm-and-vmc
+  - caption: The rest of the paper
+    chapters:
+      - file: book/claims
   - caption: Going further
     chapters:
       - file: book/later-work
   - caption: Reference
     chapters:
+      - file: book/running
       - file: book/notation
       - file: book/api
       - file: book/bibliography

@@ -26,7 +26,9 @@ def test_a_chapter_becomes_a_page_and_a_failing_one_is_named(tmp_path):
     good = write_chapter(
         tmp_path / "good.ipynb",
         new_code_cell("from nqsbook.notebook import *\nfigure = Figure((1, 1))"),
-        new_code_cell("say(f'Twice is {sci(2 * shift)}, as [they](bibliography.md#key) say.')"),
+        new_code_cell(
+            "x = 2\nsay(f'Twice is {sci(x * shift)}, as [they](bibliography.md#key) say.')"
+        ),
         new_markdown_cell("#### Solution\n\nThus."),
         new_code_cell("show(figure, caption='Blank.', alt='a \"blank\" <figure>')"),
         new_code_cell("table(['a|b', '$|x|$'], [(1, 1 / 3)])"),
@@ -43,7 +45,7 @@ def test_a_chapter_becomes_a_page_and_a_failing_one_is_named(tmp_path):
     assert text[1].startswith("<details") and text[-2:] == ["</details>", "## The answer"]
     assert f'src="at/{image.name}" alt="a &quot;blank&quot; &lt;figure&gt;"' in text[2]
     assert text[4] == "| a\\|b | $\\vert x\\vert $ |\n| --- | --- |\n| 1 | 0.3333 |"
-    assert not any(cell.source.startswith("say(") for cell in page.cells)
+    assert "x = 2" in [cell.source for cell in page.cells]
 
 
 def test_a_chapter_runs_again_exactly_when_an_input_changes(tmp_path, monkeypatch):

@@ -139,10 +139,10 @@ def legend(ax: Axes, *, published: bool = False, below: bool = False, **options:
     if published:
         handles.append(Line2D([], [], ls="", marker="o", ms=3.5, mfc="none", color=BLACK))
         labels.append("published")
-    options = {"fontsize": 9, "edgecolor": "none", "handlelength": 1.6} | options
+    usual: dict[str, Any] = {"fontsize": 9, "edgecolor": "none", "handlelength": 1.6}
     if below:
-        options = {"loc": "outside lower center", "ncols": min(len(labels), 6)} | options
-    (ax.figure if below else ax).legend(handles, labels, **options)
+        usual |= {"loc": "outside lower center", "ncols": min(len(labels), 6)}
+    (ax.figure if below else ax).legend(handles, labels, **usual | options)
 
 
 def title(ax: Axes, text: str) -> None:

@@ -1,5 +1,6 @@
 """Rearranges an executed chapter into the notebook that its page is rendered from."""
 
+import ast
 import base64
 import hashlib
 import re
@@ -40,11 +41,12 @@ def _split(cell: NotebookNode) -> Iterator[NotebookNode]:
         yield cell
         return
     tags = list(cell.metadata.get("tags", []))
-    if cell.source.startswith("say("):
+    source = _without_prose(cell.source)
+    if not source:
         tags.append("remove-input")
-    elif cell.source.startswith(("show(", "table(", "explore(")):
+    elif source.startswith(("show(", "table(", "explore(")):
         tags.append("hide-input")
-    code = new_code_cell(cell.source, metadata={"tags": tags})
+    code = new_code_cell(source, metadata={"tags": tags})
     yield code
     for output in [] if "remove-output" in tags else cell.outputs:
         data, role = output.get("data", {}), output.get("metadata", {}).get(PAGE_KEY)
@@ -60,6 +62,16 @@ def _split(cell: NotebookNode) -> Iterator[NotebookNode]:
             yield code
         else:
             code.outputs.append(output)
+
+
+def _without_prose(source: str) -> str:
+    """Drop the calls of `say`, whose text the page is about to show anyway."""
+    lines = source.split("\n")
+    if any(line.startswith("say(") for line in lines):
+        for statement in reversed(ast.parse(source).body):
+            if lines[statement.lineno - 1].startswith("say("):
+                del lines[statement.lineno - 1 : statement.end_lineno]
+    return "\n".join(lines).strip()
 
 
 def _fold_solutions(cells: Iterable[NotebookNode]) -> Iterator[NotebookNode]:
