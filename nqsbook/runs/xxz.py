@@ -1,0 +1,62 @@
+"""The XXZ ring: the exact sums of Fig. 9, and what is measured besides the spectrum."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.runs import paper
+from nqsbook.runs.experiment import Experiment, Result
+from nqsbook.runs.training import Model, Training
+
+EXACT_SITES = 20
+# The epochs for each Δ. A step of the ferromagnet sums all 2^20 states, and costs the most.
+EXACT_STEPS = {-1.0: 200, 0.0: 2000, 1.0: 2000, 2.0: 2000}
+EXACT_DELTAS = tuple(EXACT_STEPS)
+
+
+def exact(delta: float, sites: int = EXACT_SITES, steps: int | None = None) -> Training:
+    """A run of Fig. 9. The paper states neither its rate nor its sectors: those of Fig. 5."""
+    sampled, steps = paper.xxz(delta), steps or EXACT_STEPS[delta]
+    sampler = nq.FullSum(magnetization=sampled.sampler.magnetization)
+    keep = tuple(epoch for epoch in paper.XXZ_EPOCHS if epoch < steps)
+    return Training(Model("xxz", (sites,), delta), sampled.optimizer, sampler, steps, keep=keep)
+
+
+@dataclass(frozen=True)
+class Polarisation(Experiment):
+    """⟨J_z²⟩ / N² at each epoch that a run keeps. Result: `mean` and `error`."""
+
+    run: Training
+
+    def needs(self) -> tuple[Training]:
+        return (self.run,)
+
+    def compute(self, trained: Result) -> dict[str, list[float]]:
+        n = self.run.model.sites
+        mean_spin = nq.PauliSum(n, [(1 / n, "Z", (site,)) for site in range(n)])
+        states = [self.run.start.unpack(trained, epoch) for epoch in self.run.epochs[1:]]
+        found = [
+            nq.expect(mean_spin @ mean_spin, psi, self.run.spectrum().sampler)
+            for psi in (self.run.start.rbm(), *states)
+        ]
+        return {"mean": [each.mean for each in found], "error": [each.error for each in found]}
+
+
+@dataclass(frozen=True)
+class FirstForce(Experiment):
+    """The length of the force on a run's initial state. Result: `norm`."""
+
+    run: Training
+
+    def compute(self) -> dict[str, float]:
+        psi = self.run.start.rbm()
+        samples = nq.sample(psi, self.run.sampler)
+        fisher = nq.FisherOperator(psi, samples, self.run.model.hamiltonian())
+        return {"norm": float(np.linalg.norm(fisher.force(fisher.local_values)))}
+
+
+TARGETS = {
+    "fig5": [Polarisation(paper.xxz(-1.0)), *(FirstForce(paper.xxz(d)) for d in paper.DELTAS)],
+    "fig9": [*paper.with_spectra(map(exact, EXACT_DELTAS)), Polarisation(exact(-1.0))],
+}
