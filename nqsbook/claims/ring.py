@@ -1,0 +1,213 @@
+"""What the paper and the slides say about learning the Ising ring. Three seeds judge Fig. 2."""
+
+import numpy as np
+
+from nqsbook.claims.common import ENERGY_CRITERION, KINK, SMOOTH, energies_found, listed, span
+from nqsbook.claims.framework import Finding, claim
+from nqsbook.fisher import rank
+from nqsbook.runs import Results, measures
+from nqsbook.runs.measures import drop, eigenvalues, gap, largest_drop, spread
+from nqsbook.runs.paper import ALL_FIELDS, FIELDS, SEEDS, SITES, ring
+from nqsbook.runs.training import Training
+
+STEP, SIZE = measures.second_step(SITES), ring(0.0).size
+PUBLISHED_RANKS = (1, 78, 242, 726, 1698, 2464)
+
+
+def seeds(*fields: float) -> list[Training]:
+    """The run of each seed, at each of the fields."""
+    return [ring(field, seed) for field in fields for seed in SEEDS]
+
+
+def _spectra(results: Results, *fields: float) -> list[np.ndarray]:
+    return [eigenvalues(results, run) for run in seeds(*fields)]
+
+
+@claim(
+    id="ring-energy",
+    source="Fig. 2a",
+    statement="SR finds the ground state of the Ising ring at every field.",
+    published="The rescaled energy falls to 0 at h = 0, 0.6, 1, 1.4 and 2.",
+    criterion=f"Three seeds. {ENERGY_CRITERION}",
+)
+def ring_energy(results: Results) -> Finding:
+    return energies_found(results, seeds(*FIELDS))
+
+
+@claim(
+    id="ring-speed",
+    source="Fig. 2a",
+    statement="The energy falls faster in a stronger field.",
+    published="It halves in 28, 19, 11, 7 and 5 epochs.",
+    criterion="For three seeds the time to halve falls with h, and its mean is within 20% of the "
+    "published one at every h. Qualified if it only falls.",
+)
+def ring_speed(results: Results) -> Finding:
+    times = np.array([[measures.half_times(results, "fig2", r) for r in seeds(h)] for h in FIELDS])
+    ours, theirs = times.mean(axis=1).T
+    falls = bool(np.all(np.diff(times[..., 0], axis=0) < 0))
+    close = bool(np.all(abs(ours / theirs - 1) <= 0.2))
+    return Finding(f"On average it halves in {listed(ours, '.0f')} epochs.", falls and close, falls)
+
+
+@claim(
+    id="ring-spectra",
+    source="Fig. 2b",
+    statement="The plotted curves are the spectra of S along the way.",
+    published="Five epochs at each of five fields.",
+    criterion="For h > 0, at all five epochs of one seed and epochs 0, 25 and 2000 of two more, "
+    "the median distance among the top 500 is at most 0.05 in log10 λ. Qualified if at most 0.1.",
+)
+def ring_spectra(results: Results) -> Finding:
+    runs = seeds(*FIELDS[1:])
+    found = [each for run in runs for each in measures.distances(results, "fig2", run).values()]
+    measured = f"The distances of {len(found)} spectra are {span(found, '.3f')}."
+    return Finding(measured, max(found) <= 0.05, max(found) <= 0.1)
+
+
+@claim(
+    id="ring-pushed-up",
+    source="Fig. 2b, slides",
+    statement="The first epochs push the eigenvalues up.",
+    published="The second plateau rises by about three decades in 25 epochs.",
+    criterion="For three seeds and five fields, the median of the eigenvalues from N+1 to "
+    "N(N+1)/2 grows at least 100-fold by epoch 25.",
+)
+def ring_pushed_up(results: Results) -> Finding:
+    def plateau(run: Training, epoch: int) -> float:
+        return float(np.median(eigenvalues(results, run, epoch)[SITES:STEP]))
+
+    growth = [plateau(run, 25) / plateau(run, 0) for run in seeds(*FIELDS)]
+    return Finding(f"It grows {span(growth, '.0f')} times.", min(growth) >= 100)
+
+
+@claim(
+    id="ring-universal-start",
+    source="Fig. 2b, slides",
+    statement="The first 25 epochs or so are the same for every field.",
+    published="Similar spectra at epoch 25, and different ones at convergence.",
+    criterion="For three seeds, any two fields differ at epoch 25 by a median of at most 0.3 in "
+    "log10 λ among the top 500, and by under a third of the largest difference among h > 0 at "
+    "epoch 2000. Qualified if only the second holds.",
+)
+def ring_universal_start(results: Results) -> Finding:
+    early = np.array([spread(eigenvalues(results, ring(h, s), 25) for h in FIELDS) for s in SEEDS])
+    late = np.array([spread(eigenvalues(results, ring(h, s)) for h in FIELDS[1:]) for s in SEEDS])
+    smaller = bool(np.all(early < late / 3))
+    return Finding(
+        f"Fields differ by up to {span(early, '.2f')} at epoch 25, and {span(late, '.2f')} at "
+        "epoch 2000.",
+        smaller and early.max() <= 0.3,
+        smaller,
+    )
+
+
+@claim(
+    id="ring-rank-one",
+    source="Fig. 2b",
+    statement="At h = 0 the converged S has rank 1.",
+    published="Rank 1, as Eq. 22 derives.",
+    criterion="For three seeds, one eigenvalue is above 1e-10.",
+)
+def ring_rank_one(results: Results) -> Finding:
+    ranks = [rank(values) for values in _spectra(results, 0.0)]
+    return Finding(f"The ranks are {listed(ranks)}.", set(ranks) == {1})
+
+
+@claim(
+    id="ring-singular",
+    source="Fig. 2b, slides",
+    statement="In the ferromagnet the converged S is singular, because |ψ|² is peaked.",
+    published="Rank 726 of 2464 at h = 0.6.",
+    criterion="For three seeds and 2D samples, the rank and the number of distinct samples are "
+    "below D/2 at h = 0.6, and the rank is above 0.99 D at h = 1, 1.4 and 2.",
+)
+def ring_singular(results: Results) -> Finding:
+    ranks = [rank(values) for values in _spectra(results, 0.6)]
+    distinct = [int(results[run.spectrum()]["distinct"]) for run in seeds(0.6)]
+    others = [rank(values) for values in _spectra(results, 1.0, 1.4, 2.0)]
+    return Finding(
+        f"At h = 0.6 the ranks are {listed(ranks)}, from {listed(distinct)} distinct samples. "
+        f"For h ≥ 1 the rank is {span(others, 'd')}.",
+        max(ranks + distinct) < SIZE / 2 and min(others) > 0.99 * SIZE,
+    )
+
+
+@claim(
+    id="ring-smooth",
+    source="Fig. 2c, slides",
+    statement="At the critical point the converged spectrum is smooth.",
+    published="No step at h = 1.",
+    criterion=f"For three seeds, no eigenvalue from index N to N(N+1) is {SMOOTH} times the next.",
+)
+def ring_smooth(results: Results) -> Finding:
+    drops = [largest_drop(values, SITES)[1] for values in _spectra(results, 1.0)]
+    return Finding(f"The largest ratios are {listed(drops, '.2f')}.", max(drops) < SMOOTH)
+
+
+@claim(
+    id="ring-step",
+    source="Fig. 2c, slides",
+    statement="In the paramagnet the step at N(N+1)/2 survives training, and that at N does not.",
+    published="At h = 2, eigenvalue 406 is 4.08e-2 and the next 1.38e-3: a ratio of 30.",
+    criterion="For three seeds at h = 1.4 and 2, the largest drop from index N to N(N+1) is after "
+    f"index 406 and at least {KINK:g}-fold, and that after index N is below {SMOOTH}. Qualified "
+    "if this holds at h = 2.",
+)
+def ring_step(results: Results) -> Finding:
+    def holds(values: np.ndarray) -> bool:
+        index, ratio = largest_drop(values, SITES)
+        return index == STEP and ratio >= KINK and drop(values, SITES) < SMOOTH
+
+    weak, strong = _spectra(results, 1.4), _spectra(results, 2.0)
+    return Finding(
+        f"After index {STEP} the ratio is {span(drop(v, STEP) for v in strong)} at h = 2 and "
+        f"{span(drop(v, STEP) for v in weak)} at h = 1.4. After index N it is "
+        f"{span(drop(v, SITES) for v in weak + strong)}.",
+        all(map(holds, weak + strong)),
+        all(map(holds, strong)),
+    )
+
+
+@claim(
+    id="ring-settles",
+    source="Fig. 2b",
+    statement="In the paramagnet the eigenvalues almost do not change after the first stage.",
+    published="Said of h > 1.",
+    criterion="For three seeds at h = 1.4 and 2, the whole spectra of epochs 25 and 2000 differ "
+    "by a median of at most 0.3 in log10 λ. Qualified if the top 500 do.",
+)
+def ring_settles(results: Results) -> Finding:
+    pairs = [(eigenvalues(results, r, 25), eigenvalues(results, r)) for r in seeds(1.4, 2.0)]
+    whole, top = ([gap(*pair, count) for pair in pairs] for count in (None, 500))
+    measured = f"The top 500 move by {span(top, '.2f')}, the whole by {span(whole, '.2f')}."
+    return Finding(measured, max(whole) <= 0.3, max(top) <= 0.3)
+
+
+@claim(
+    id="ring-exponential",
+    source="Fig. 2b",
+    statement="The converged eigenvalues decay exponentially.",
+    published="Said of all cases examined.",
+    criterion="For three seeds and h > 0, a straight line explains 90% of the variance of log λ "
+    "against the index, above 1e-8. Qualified if 80%.",
+)
+def ring_exponential(results: Results) -> Finding:
+    logs = [np.log(values[values > measures.FLOOR]) for values in _spectra(results, *FIELDS[1:])]
+    fits = [np.corrcoef(np.arange(len(each)), each)[0, 1] ** 2 for each in logs]
+    return Finding(f"A line explains {span(fits, '.0%')}.", min(fits) >= 0.9, min(fits) >= 0.8)
+
+
+@claim(
+    id="ring-ranks",
+    source="Section IV",
+    statement="The converged rank grows with the field through the ferromagnet.",
+    published=f"{listed(PUBLISHED_RANKS)} at h = 0, 0.2, … 1.",
+    criterion="With 2D samples the rank rises at each step of h, and is within a factor of 1.5 of "
+    "each published one. Qualified if it only rises.",
+)
+def ring_ranks(results: Results) -> Finding:
+    ranks = np.array([rank(eigenvalues(results, ring(h))) for h in ALL_FIELDS if h <= 1])
+    rises = bool(np.all(np.diff(ranks) > 0))
+    close = bool(np.all(abs(np.log(ranks / PUBLISHED_RANKS)) <= np.log(1.5)))
+    return Finding(f"The ranks are {listed(ranks)}.", rises and close, rises)

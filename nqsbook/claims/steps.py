@@ -1,0 +1,185 @@
+"""What the paper and the slides say about the steps, the eigenvectors and the weights."""
+
+from itertools import combinations
+
+import numpy as np
+
+from nqsbook.claims.common import KINK, listed, span
+from nqsbook.claims.framework import Finding, claim
+from nqsbook.claims.ring import SIZE, STEP, seeds
+from nqsbook.runs import Results, measures, steps
+from nqsbook.runs.measures import couplings, drop, eigenvalues, gap, largest_drop, overlap
+from nqsbook.runs.paper import FIELDS, SITES, SIZES, ring
+
+PARAMAGNET = ring(steps.PARAMAGNET)
+
+
+@claim(
+    id="random-steps",
+    source="Appendix C",
+    statement="A small random RBM has N eigenvalues near 1 and N(N−1)/2 of order σ².",
+    published="Sharp drops at 28 and 406, derived by perturbation theory.",
+    criterion="For three seeds the sampled spectrum drops at least 100-fold after both indices, "
+    "and is within a median of 0.1 in log10 λ of perturbation theory.",
+)
+def random_steps(results: Results) -> Finding:
+    drops, gaps = [], []
+    for run in seeds(1.0):
+        values = eigenvalues(results, run, 0)
+        drops += [drop(values, SITES), drop(values, STEP)]
+        gaps.append(gap(values, steps.perturbative_spectrum(run.state(results, 0)), STEP))
+    return Finding(
+        f"The drops are {span(drops, '.0f')}-fold. The distance to theory is {span(gaps, '.3f')}.",
+        min(drops) >= 100 and max(gaps) <= 0.1,
+    )
+
+
+@claim(
+    id="steps-any-alpha",
+    source="Section II A",
+    statement="The steps at N and N(N+1)/2 do not depend on the number of hidden units.",
+    published="Stated without a figure.",
+    criterion="For α = 1, 2, 3 and 4, the untrained spectrum drops at least 10-fold after both "
+    "indices, and at h = 2 the trained one has its largest drop from N to N(N+1) after index "
+    f"406, of at least {KINK:g}. Qualified if this holds for α ≥ 2.",
+)
+def steps_any_alpha(results: Results) -> Finding:
+    runs = [steps.with_alpha(alpha) for alpha in steps.ALPHAS]
+    first = [min(drop(eigenvalues(results, run, 0), k) for k in (SITES, STEP)) for run in runs]
+    places, last = zip(*(largest_drop(eigenvalues(results, run), SITES) for run in runs))
+    holds = [f >= 10 and k == STEP and ratio >= KINK for f, k, ratio in zip(first, places, last)]
+    return Finding(
+        f"The smaller untrained drop is {listed(first, '.0f')}. The largest trained drop is "
+        f"{listed(last, '.1f')}, after index {listed(places)}.",
+        all(holds),
+        all(holds[1:]),
+    )
+
+
+@claim(
+    id="steps-symmetric-subspace",
+    source="slides",
+    statement="The step at N(N+1)/2 results from a symmetry of the parametrisation.",
+    published="S has no support on the antisymmetric subspace (Section II A of the paper).",
+    criterion="At h = 2, the symmetric functions x_i and x_i x_k = x_k x_i explain on average at "
+    "least 90% of each of the first N(N+1)/2 modes of S, and at most 20% of as many after them.",
+)
+def steps_symmetric_subspace(results: Results) -> Finding:
+    share = results[steps.PairContent(PARAMAGNET.spectrum())]["share"]
+    above, below = share[:STEP].mean(), share[STEP:].mean()
+    measured = f"They explain {above:.1%} above the step and {below:.1%} below it."
+    return Finding(measured, bool(above >= 0.9 and below <= 0.2))
+
+
+@claim(
+    id="steps-weight-block",
+    source="Appendix D",
+    statement="At h = 2 the weight block of S alone has a step at N(N−1)/2.",
+    published="378.",
+    criterion=f"Its largest drop from index N to N(N+1) is after index 378, and at least {KINK:g}.",
+)
+def steps_weight_block(results: Results) -> Finding:
+    values = results[steps.WeightBlock(PARAMAGNET.spectrum())]["eigenvalues"]
+    index, ratio = largest_drop(values, SITES)
+    measured = f"The largest drop is {ratio:.1f}-fold, after index {index}."
+    return Finding(measured, index == STEP - SITES and ratio >= KINK)
+
+
+@claim(
+    id="ring-entanglement",
+    source="Fig. 2d",
+    statement="The first N eigenvectors are far less entangled than the bulk for h ≤ 1, and less "
+    "markedly so for h > 1.",
+    published="Medians of 0.69, 0.61, 1.56, 1.50 nats at h = 0.6, 1, 1.4, 2; about 2.4 in the bulk.",
+    criterion="Their median is under half that of the next ones, up to N(N+1)/2, at h = 0.6 and "
+    "1. At h = 1.4 and 2 it is higher than at those fields, but still below the bulk's.",
+)
+def ring_entanglement(results: Results) -> Finding:
+    first, bulk = np.transpose(
+        [measures.leading_entanglement(results, ring(h)) for h in FIELDS[1:]]
+    )
+    ordered = np.all(first[:2] < bulk[:2] / 2)
+    return Finding(
+        f"The medians are {listed(first, '.2f')}, against {listed(bulk, '.2f')} in the bulk.",
+        bool(ordered and np.all((first[:2].max() < first[2:]) & (first[2:] < bulk[2:]))),
+    )
+
+
+@claim(
+    id="weights-say-little",
+    source="Fig. 7",
+    statement="The converged weights reveal little about the state, whereas S reveals much.",
+    published="Weights that are not sensibly different at h = 0.6, 1 and 1.4.",
+    criterion="At each of those fields, any two of three seeds have spectra within 0.1 in log10 λ "
+    "but weights that overlap by under 0.2, and their couplings W Wᵀ overlap by under 0.9. "
+    "Qualified if all but the last holds: the weights then need only be read properly.",
+)
+def weights_say_little(results: Results) -> Finding:
+    pairs = [pair for field in (0.6, 1.0, 1.4) for pair in combinations(seeds(field), 2)]
+    gaps = [gap(*(eigenvalues(results, run) for run in pair)) for pair in pairs]
+    weights = [[run.state(results).weights for run in pair] for pair in pairs]
+    raw = [overlap(*pair) for pair in weights]
+    read = [overlap(*map(couplings, pair)) for pair in weights]
+    unlike = max(gaps) <= 0.1 and max(raw) < 0.2
+    return Finding(
+        f"Between seeds the spectra differ by {span(gaps, '.3f')}. The weights overlap by "
+        f"{span(raw, '.2f')}, and W Wᵀ by {span(read, '.2f')}.",
+        unlike and max(read) < 0.9,
+        unlike,
+    )
+
+
+@claim(
+    id="ring-diagonal",
+    source="Fig. 7",
+    statement="At h = 0 only the biases have a diagonal entry of S above 1e-4; otherwise all do.",
+    published="112 at h = 0, and 2464 at other fields.",
+    criterion="The count is 112 at h = 0 and 2464 at h = 0.6, 1, 1.4 and 2. Qualified if each "
+    "count is within 10% of that.",
+)
+def ring_diagonal(results: Results) -> Finding:
+    diagonals = [results[ring(h).spectrum(vectors=True)]["diagonal"] for h in FIELDS]
+    counts = np.array([(diagonal > 1e-4).sum() for diagonal in diagonals])
+    error = abs(counts / [112, *[SIZE] * 4] - 1).max()
+    return Finding(f"The counts are {listed(counts)}.", bool(error == 0), bool(error <= 0.1))
+
+
+@claim(
+    id="learned-ghz",
+    source="Appendix D",
+    statement="At h = 0 SR learns the GHZ state, with weights that are neither real nor imaginary.",
+    published="Consistently a ≈ 0 and b ≈ 0, with fully complex weights.",
+    criterion="For three seeds only the two aligned configurations are sampled, their amplitudes "
+    "have a fidelity of 0.99 with GHZ, and the real and the imaginary weights each hold at least "
+    "1% of |W|². Qualified if all but the fidelity holds.",
+)
+def learned_ghz(results: Results) -> Finding:
+    states = [run.state(results) for run in seeds(0.0)]
+    aligned = np.outer([1, -1], np.ones(SITES)).astype(np.int8)
+    fidelity = [overlap(psi.amplitudes(aligned), np.ones(2)) ** 2 for psi in states]
+    imaginary = [(psi.weights.imag**2).sum() / (abs(psi.weights) ** 2).sum() for psi in states]
+    distinct = [int(results[run.spectrum()]["distinct"]) for run in seeds(0.0)]
+    ordered = set(distinct) == {2} and all(0.01 <= share <= 0.99 for share in imaginary)
+    return Finding(
+        f"The fidelities are {listed(fidelity, '.3f')}, with {span(distinct, 'd')} configurations "
+        f"sampled. The imaginary parts hold {span(imaginary, '.0%')} of |W|².",
+        ordered and min(fidelity) >= 0.99,
+        ordered,
+    )
+
+
+@claim(
+    id="ring-sizes",
+    source="Fig. 8",
+    statement="The converged spectrum, as λ/N, hardly depends on N.",
+    published="N = 28, 32, 36 and 40 at five fields.",
+    criterion="At equal fractions of N(N+1)/2, up to that index, each larger ring is within a "
+    "median of 0.3 in log10 of N = 28, at all five fields. Qualified if at four.",
+)
+def ring_sizes(results: Results) -> Finding:
+    gaps = [
+        max(measures.size_gap(results, ring(h), ring(h, sites=n)) for n in SIZES[1:])
+        for h in FIELDS
+    ]
+    close = sum(each <= 0.3 for each in gaps)
+    return Finding(f"The largest differences are {listed(gaps, '.2f')}.", close == 5, close == 4)

@@ -1,0 +1,144 @@
+"""What the paper says about the XXZ ring, sampled at N = 28 and summed exactly at N = 20."""
+
+import numpy as np
+
+from nqsbook.claims import common
+from nqsbook.claims.common import SMOOTH, listed
+from nqsbook.claims.framework import Finding, claim
+from nqsbook.fisher import rank
+from nqsbook.runs import Results, measures, paper
+from nqsbook.runs.measures import eigenvalues, largest_drop
+from nqsbook.runs.xxz import EXACT_DELTAS, EXACT_SITES, FirstForce, Polarisation, exact
+
+RUNS = FERROMAGNET, FREE, HEISENBERG = [paper.xxz(delta) for delta in paper.DELTAS]
+
+
+@claim(
+    id="xxz-energy",
+    source="Fig. 5a",
+    statement="SR finds the ground state of the XXZ ring.",
+    published="The rescaled energy falls to 0 at Δ = −1, 0 and 1.",
+    criterion=common.ENERGY_CRITERION,
+)
+def xxz_energy(results: Results) -> Finding:
+    return common.energies_found(results, RUNS)
+
+
+@claim(
+    id="xxz-slow-start",
+    source="Fig. 5a",
+    statement="Learning starts late at Δ = 1, where the first gradient is much smaller.",
+    published="The energy halves in 6, 18 and 50 epochs at Δ = −1, 0 and 1.",
+    criterion="At Δ = 1 the energy takes at least twice as long to halve as at the other two, and "
+    "the first force is at most a tenth as large. Qualified if one of the two holds.",
+)
+def xxz_slow_start(results: Results) -> Finding:
+    times = [measures.half_time(run.rescaled_energy(results)) for run in RUNS]
+    forces = [float(results[FirstForce(run)]["norm"]) for run in RUNS]
+    late, weak = times[2] >= 2 * max(times[:2]), forces[2] <= min(forces[:2]) / 10
+    measured = f"It halves in {listed(times, '.0f')} epochs. |f| starts at {listed(forces, '.2g')}."
+    return Finding(measured, late and weak, late or weak)
+
+
+@claim(
+    id="xxz-spectra",
+    source="Fig. 5b",
+    statement="The plotted curves are the spectra of S along the way.",
+    published="Five epochs at each of three values of Δ.",
+    criterion=common.SPECTRA_CRITERION,
+)
+def xxz_spectra(results: Results) -> Finding:
+    return common.spectra_match(results, "fig5", RUNS)
+
+
+@claim(
+    id="xxz-ferromagnet",
+    source="Fig. 5c",
+    statement="At Δ = −1 the spectrum is singular, and the state found is nearly polarised.",
+    published="⟨J_z²⟩/N² ≈ 0.984.",
+    criterion="With 2D samples the rank is below D/2, and ⟨J_z²⟩/N² is within 0.02 of the "
+    "published value. Qualified if instead it is above 0.8.",
+)
+def xxz_ferromagnet(results: Results) -> Finding:
+    found = rank(eigenvalues(results, FERROMAGNET))
+    polarisation = float(results[Polarisation(FERROMAGNET)]["mean"][-1])
+    singular = found < FERROMAGNET.size / 2
+    return Finding(
+        f"The rank is {found}, and ⟨J_z²⟩/N² is {polarisation:.3f}.",
+        singular and abs(polarisation - 0.984) <= 0.02,
+        singular and polarisation > 0.8,
+    )
+
+
+@claim(
+    id="xxz-small-step",
+    source="Fig. 5c",
+    statement="At Δ = 0 there is a small step near N(N+1)/2; at Δ = 1 the spectrum is smoother.",
+    published="Seen in the converged spectra.",
+    criterion="From index N to N(N+1), the largest fall over 20 indices at Δ = 0 is centred within "
+    "10% of 406, and is at least 1.5 times the fall at that place at Δ = 1.",
+)
+def xxz_small_step(results: Results) -> Finding:
+    step = measures.second_step(paper.SITES)
+    starts = np.arange(paper.SITES, 2 * step)
+    spectra = [eigenvalues(results, run).clip(measures.ROUNDING) for run in (FREE, HEISENBERG)]
+    free, heisenberg = (values[starts] / values[starts + 20] for values in spectra)
+    at = free.argmax()
+    centre = starts[at] + 11
+    return Finding(
+        f"At Δ = 0 it falls {free[at]:.1f}-fold around index {centre}; at Δ = 1, "
+        f"{heisenberg[at]:.1f}-fold.",
+        bool(abs(centre / step - 1) <= 0.1 and free[at] >= 1.5 * heisenberg[at]),
+    )
+
+
+@claim(
+    id="exact-spectra",
+    source="Fig. 9b",
+    statement="The plotted curves are the spectra of S when every sum is exact.",
+    published="Five epochs at each of four values of Δ, with no learning rate stated.",
+    criterion=f"At a rate of 0.02, for the epochs that we ran. {common.SPECTRA_CRITERION}",
+)
+def exact_spectra(results: Results) -> Finding:
+    return common.spectra_match(results, "fig9", [exact(delta) for delta in EXACT_DELTAS])
+
+
+@claim(
+    id="exact-gapped-smooth",
+    source="Fig. 9c",
+    statement="At Δ = 2 the converged spectrum is smooth, although the system is gapped.",
+    published="So a smooth spectrum does not imply criticality.",
+    criterion=f"No eigenvalue from index N to N(N+1) is {SMOOTH} times the next, and the energy "
+    "is within 1e-3 (relative) of the exact one. Qualified if only the first holds.",
+)
+def exact_gapped_smooth(results: Results) -> Finding:
+    run = exact(2.0)
+    ratio = largest_drop(eigenvalues(results, run), EXACT_SITES)[1]
+    error = measures.energy_error(results, run)
+    return Finding(
+        f"At epoch {run.steps} the largest ratio is {ratio:.2f}, and the energy is off by "
+        f"{error:.1e}.",
+        ratio < SMOOTH and error <= 1e-3,
+        ratio < SMOOTH,
+    )
+
+
+@claim(
+    id="exact-ferromagnet",
+    source="Fig. 9c",
+    statement="With exact sums the spectrum at Δ = −1 is broader, and the state less polarised.",
+    published="⟨J_z²⟩/N² ≈ 0.963, against 0.984 with sampling.",
+    criterion="The rank is above D/2, and ⟨J_z²⟩/N² is below that of the sampled run and within "
+    "0.02 of the published value. Qualified if it is only below.",
+)
+def exact_ferromagnet(results: Results) -> Finding:
+    run = exact(-1.0)
+    found = rank(eigenvalues(results, run))
+    summed, sampled = (float(results[Polarisation(r)]["mean"][-1]) for r in (run, FERROMAGNET))
+    broader = found > run.size / 2 and summed < sampled
+    return Finding(
+        f"At epoch {run.steps} the rank is {found} of {run.size}, and ⟨J_z²⟩/N² is {summed:.3f}, "
+        f"against {sampled:.3f} with sampling.",
+        broader and abs(summed - 0.963) <= 0.02,
+        broader,
+    )
