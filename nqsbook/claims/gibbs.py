@@ -5,7 +5,7 @@ import numpy as np
 from nqsbook.claims.framework import Finding, claim
 from nqsbook.fisher import rank
 from nqsbook.gibbs import CRITICAL_BETA
-from nqsbook.runs import Results, distance, published
+from nqsbook.runs import Results
 from nqsbook.runs.gibbs import (
     ENUMERATED,
     PAPER_BETAS,
@@ -118,12 +118,15 @@ def gibbs_collapse(results: Results) -> Finding:
     "published points at all six β. Qualified if they are at three or more.",
 )
 def gibbs_spectra(results: Results) -> Finding:
-    gaps = [
-        distance(results[SampledGibbs(SIDE, b)]["eigenvalues"], published("fig4a_spectra", beta=b))
-        for b in PAPER_BETAS
-    ]
+    gaps = [SampledGibbs(SIDE, beta).distance(results) for beta in PAPER_BETAS]
+    faulty = [SampledGibbs(SIDE, beta, 10_000, True).distance(results) for beta in PAPER_BETAS]
     close = sum(gap <= 0.1 for gap in gaps)
-    return Finding(f"The median distances are {_listed(gaps, '.2f')}.", close == 6, close >= 3)
+    return Finding(
+        f"The median distances are {_listed(gaps, '.2f')}. With the cluster update and the 10,000 "
+        f"samples of the authors' code they are {_listed(faulty, '.2f')}.",
+        close == 6,
+        close >= 3,
+    )
 
 
 @claim(

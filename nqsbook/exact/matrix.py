@@ -117,7 +117,8 @@ def _label(
     binomials: Integers,
     labels: NDArray[np.int32],
 ) -> tuple[Integers, Integers]:
-    members, sizes = [], []
+    members: list[int] = []
+    sizes: list[int] = []
     state = 0 if down == ANY else (1 << down) - 1
     for position in range(len(labels)):
         if labels[position] < 0:

@@ -44,5 +44,5 @@ def _record(
             spins[site] = -sign  # The flip is the mark, and it comes too late.
             for bond in range(starts[site], starts[site + 1]):
                 if spins[neighbours[bond]] == sign and rng.random() < chance:
-                    queue.append(np.int64(neighbours[bond]))
+                    queue.append(neighbours[bond])
         visited[step] = spins

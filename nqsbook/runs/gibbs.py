@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nqsbook import fisher, gibbs
 from nqsbook.gibbs._requeuing import requeuing_samples
 from nqsbook.lattice import Lattice, square
-from nqsbook.runs.experiment import Experiment
-from nqsbook.runs.points import published
+from nqsbook.runs.experiment import Experiment, Results
+from nqsbook.runs.paper import ring
+from nqsbook.runs.points import distance, published
 from nqsbook.sampling import FullSum, Samples, sample
 from nqsbook.spins import all_spins
 
@@ -106,6 +108,10 @@ class SampledGibbs(_Patch):
     faulty: bool = False
     seed: int = 0
 
+    def distance(self, results: Results) -> float:
+        """The median distance in log10 λ from Fig. 4(a), which has L = 10."""
+        return distance(results[self]["eigenvalues"], published("fig4a_spectra", beta=self.beta))
+
     def cost(self) -> float:
         size = min(self.samples, self.full_rank) * (0.5 if self.beta > 0.7 else 1)
         return 0.05 + size**2 * (5e-11 * size + 1.5e-11 * self.samples)
@@ -177,25 +183,42 @@ def ranks(side: int, faulty: bool = False) -> GibbsRanks:
     return GibbsRanks(side, betas, PAPER_COUNTS if faulty else (SAMPLES,), faulty)
 
 
+def dimensions(results: Results, side: int, shift: float) -> np.ndarray:
+    """The exact effective dimension at each of `BETAS`."""
+    spectra = (results[ExactGibbs(side, beta)]["eigenvalues"] for beta in BETAS)
+    return np.array([fisher.effective_dimension(values, shift) for values in spectra])
+
+
+def steepest_fall(betas: ArrayLike, values: ArrayLike) -> float:
+    """The β at which a cubic spline through the values falls fastest."""
+    from scipy.interpolate import CubicSpline
+
+    spline = CubicSpline(betas, values)
+    fine = np.linspace(spline.x[0], spline.x[-1], 2001)
+    return float(fine[spline(fine, 1).argmin()])
+
+
 ENUMERATED = tuple(EnumeratedGibbs(4, beta) for beta in (0.1, 0.44, 0.9))
 GROWING_SAMPLE = GibbsRanks(8, (0.5, 0.7, 0.9), tuple(250 * 4**k for k in range(6)))
 
+RING_SAMPLES = {count: ring(0.6).spectrum(samples=count) for count in (1232, 4928, 19_712, 78_848)}
+_EXACT = [ExactGibbs(side, beta) for side in SIDES for beta in BETAS]
+
 TARGETS: dict[str, list[Experiment]] = {
     "fig4": [kind(SIDE, beta) for kind in (ExactGibbs, SampledGibbs) for beta in PAPER_BETAS],
-    "fig4bc": [
-        *(ExactGibbs(side, beta) for side in SIDES for beta in BETAS),
-        *map(GibbsTraces, SIDES),
-        *map(ranks, SIDES),
-    ],
+    "fig4bc": [*_EXACT, *map(GibbsTraces, SIDES), *map(ranks, SIDES)],
     "gibbs-update": [
-        *(SampledGibbs(SIDE, beta, n, faulty=True) for beta in PAPER_BETAS for n in PAPER_COUNTS),
-        *(ranks(side, faulty=True) for side in SIDES),
+        *_EXACT,
         *map(GibbsTraces, SIDES),
+        *(ranks(side, faulty=True) for side in SIDES),
+        *(SampledGibbs(SIDE, beta) for beta in PAPER_BETAS),
+        *(SampledGibbs(SIDE, beta, n, faulty=True) for beta in PAPER_BETAS for n in PAPER_COUNTS),
     ],
     "gibbs-samples": [
-        *(ExactGibbs(SIDE, beta) for beta in BETAS),
+        *_EXACT,
         *(SampledGibbs(SIDE, beta, count) for beta in BETAS for count in SAMPLE_COUNTS),
         GROWING_SAMPLE,
         *ENUMERATED,
     ],
+    "ring-samples": [*RING_SAMPLES.values()],
 }
