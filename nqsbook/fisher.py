@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from .hamiltonian import PauliSum
 from .kernels import products
+from .kernels.jit import THREADS
 from .kernels.local import evaluate
-from .kernels.simd import LANES, empty, from_packs, to_packs
+from .kernels.simd import LANES, from_packs, to_packs
 from .limits import positive, require_memory, whole
 from .rbm import RBM
 from .sampling import Sampler, Samples, sample
@@ -26,8 +27,11 @@ class FisherOperator:
     def __init__(self, psi: RBM, samples: Samples, operator: PauliSum | None = None) -> None:
         self.psi, self.samples, self.shape = psi, sample(psi, samples), (psi.size, psi.size)
         terms = (PauliSum(psi.sites) if operator is None else operator).connections
-        self.local_values, *tanh = evaluate(psi.tables, samples.spins, terms, samples.vector, True)
-        self.double, self.single = products.derivatives(samples.spins, samples.weights, *tanh)
+        evaluated = evaluate(psi.tables, samples.spins, terms, samples.vector, True)
+        self.local_values, double, single = evaluated
+        self.double = products.derivatives(samples.spins, samples.weights, double)
+        self.single = self.double.replaced(single, samples.weights)
+        self.single.mean[:] = self.double.mean
 
     def to_block(self, vectors: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Lay out parameter vectors (..., D) as the kernels' blocks of packs."""
@@ -44,17 +48,31 @@ class FisherOperator:
         return np.concatenate([block[..., :n, m], block[..., n, :m], weights], axis=-1)
 
     def __matmul__(self, vector: ArrayLike) -> np.ndarray:
-        block = self.to_block(_vector(vector, self.psi.size, "parameter"))
-        products.multiply(self.double, block, True, block)
+        return self.times(_vector(vector, self.psi.size, "parameter"), self.double)
+
+    def times(self, vector: np.ndarray, o: products.Derivatives) -> np.ndarray:
+        """S `vector` in the precision of `o`, which is `double` or `single`."""
+        block = self.to_block(vector, o.tanh.dtype.type)
+        with THREADS:
+            products.multiply(o, block, np.empty(len(o.weights), complex), products.BOTH)
         return self.from_block(block)
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """`values`, one for each configuration, less their mean."""
+        return values - np.einsum("s,s", self.samples.weights, values)
 
     def force(self, local_values: ArrayLike) -> np.ndarray:
         """⟨O† E⟩ − ⟨O†⟩⟨E⟩, for one value E a configuration."""
-        values = _vector(local_values, len(self.samples.weights), "configuration")
-        self.double.values[:] = values - (self.samples.weights * values).sum()
-        block = empty(self.double.mean.shape[:-1])
-        products.multiply(self.double, self.double.mean, False, block)
+        values = self.centred(_vector(local_values, len(self.samples.weights), "configuration"))
+        block = self.double.mean.copy()
+        with THREADS:
+            products.multiply(self.double, block, values, products.BACKWARD)
         return self.from_block(block)
+
+    @cached_property
+    def gradient(self) -> np.ndarray:
+        """The force of the operator's own `local_values`."""
+        return self.force(self.local_values)
 
     @cached_property
     def mean(self) -> np.ndarray:

@@ -12,12 +12,12 @@ When a product leaves the range that `reliable` allows, `place` starts again fro
 
 import cmath
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange
 
-from .jit import inline, parallel_kernel, routine
+from .jit import THREADS, inline, parallel_kernel, routine
 from .simd import LANES, empty, fill, lane_product, load, store, to_packs
 
 
@@ -97,9 +97,9 @@ def place(angles: np.ndarray, x: np.ndarray, halves: np.ndarray) -> tuple[float,
 
 @inline
 def flipped(
-    factors: np.ndarray, halves: np.ndarray, x: np.ndarray, flips: np.ndarray, keep: bool
+    factors: np.ndarray, halves: np.ndarray, x: np.ndarray, flips: np.ndarray, out: Any
 ) -> complex:
-    """The product once the spins `flips` of `x` are flipped. `keep` also updates `halves`."""
+    """The product once the spins `flips` of `x` are flipped. The new halves go to `out`, if any."""
     product = fill(halves, 1.0)
     first = flips[0]
     first_down = np.int64(x[first] < 0)
@@ -110,9 +110,9 @@ def flipped(
             down = np.int64(x[flips[k]] < 0)
             u *= load(factors, (flips[k], down, block))
             v *= load(factors, (flips[k], 1 - down, block))
-        if keep:
-            store(halves, (0, block), u)
-            store(halves, (1, block), v)
+        if out is not None:
+            store(out, (0, block), u)
+            store(out, (1, block), v)
         product *= u + v
     return lane_product(product)
 
@@ -151,7 +151,7 @@ def visit(
             flips[count] = i
             count += spins[s, i] != spins[s - 1, i]
         if count:
-            product = flipped(tables.factors, halves, spins[s - 1], flips[:count], True)
+            product = flipped(tables.factors, halves, spins[s - 1], flips[:count], halves)
         if reliable(product):
             return scale, product
     return place(tables.angles, spins[s], halves)
@@ -161,7 +161,8 @@ def amplitudes(tables: Tables, spins: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """(scale, product) for each row of `spins`. Fastest when neighbouring rows are alike."""
     bounds = stretches(len(spins))
     scales, products = np.empty(len(spins)), np.empty(len(spins), complex)
-    _amplitudes(tables, spins, bounds, *new_walkers(tables, len(bounds)), scales, products)
+    with THREADS:
+        _amplitudes(tables, spins, bounds, *new_walkers(tables, len(bounds)), scales, products)
     return scales, products
 
 

@@ -1,5 +1,6 @@
 """The numba settings that every kernel shares."""
 
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,9 @@ import numba
 # Numba notices a change only in a kernel's own file, not in the files of those it calls.
 # Its cache is keyed by name, so the name carries a checksum of them all.
 _CHECKSUM = zlib.crc32(b"".join(f.read_bytes() for f in sorted(Path(__file__).parent.glob("*.py"))))
+
+THREADS = threading.RLock()
+"""Held while parallel kernels run: numba's portable thread pool aborts if entered twice."""
 
 
 def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -25,4 +29,5 @@ parallel_kernel = _compiler(nogil=True, parallel=True)
 # Called only by other kernels. They allocate nothing, so they need not count references.
 _INNER = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 routine = _compiler(**_INNER)
+summing_routine = _compiler(**_INNER, fastmath={"reassoc", "contract"})
 inline = _compiler(**_INNER, forceinline=True)

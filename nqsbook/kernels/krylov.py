@@ -1,54 +1,67 @@
-"""Preconditioned conjugate gradients for (S + shift) x = r, on blocks of packs."""
+"""Conjugate gradients for SR in the space of samples, in single precision.
+
+With O centred, (S + ε) x = ⟨O† e⟩ is solved by x = ⟨O† y⟩, where O ⟨O† y⟩ + ε y = e. The
+unknown y has one value a sample, and inner products are weighted means. If ρ is the residual of
+that equation, ⟨O† ρ⟩ is the residual of the first.
+"""
 
 import numpy as np
-from numba import prange
 
-from .jit import kernel, parallel_kernel
-from .products import Derivatives, clear, combine, dot, multiply
+from .jit import kernel, summing_routine
+from .products import BACKWARD, FORWARD, Derivatives, combine, dot, multiply
+from .quadratic import Quadratic, fit
 
 
-@parallel_kernel
-def _precondition(
-    basis: np.ndarray, damping: np.ndarray, r: np.ndarray, partial: np.ndarray, out: np.ndarray
-) -> None:
-    """out = r − Σ_k damping_k u_k (u_k† r). Each u_k comes from memory once."""
-    tasks = len(partial)
-    for task in prange(tasks):
-        clear(partial[task])
-        for k in range(task * len(basis) // tasks, (task + 1) * len(basis) // tasks):
-            combine(partial[task], partial[task], damping[k] * dot(basis[k], r), basis[k])
-    combine(out, r, -1.0 + 0.0j, partial[0])
-    for task in range(1, tasks):
-        combine(out, out, -1.0 + 0.0j, partial[task])
+@summing_routine
+def _inner(weights: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
+    """Re ⟨a* b⟩."""
+    total = 0.0
+    for s in range(len(weights)):
+        total += weights[s] * (a[s].real * b[s].real + a[s].imag * b[s].imag)
+    return total
 
 
 @kernel
 def conjugate_gradients(
     o: Derivatives,
+    model: Quadratic,
     shift: float,
-    basis: np.ndarray,
-    damping: np.ndarray,
-    target: float,
+    tolerance: float,
     limit: int,
     work: np.ndarray,
+    v: np.ndarray,
+    x: np.ndarray,
 ) -> int:
-    """Solve for `work[1]` from the right side `work[0]`, until |residual| ≤ `target` or for
-    `limit` iterations, and return how many it took."""
-    r, x, p, q, z = work[0], work[1], work[2], work[3], work[4]
-    clear(x)
-    clear(p)
-    previous = 1.0
+    """Add the solution for e = `work[0]` to the block `x`, and return the iterations taken."""
+    rho, z, p, q = work[0], work[1], work[2], work[3]
+    rounded = model.features.weights
+    ratios = rounded / o.weights
+    previous, due, target = 1.0, np.inf, 0.0
     for iteration in range(limit):
-        if not dot(r, r).real > target * target:
+        if len(model.pivots):
+            fit(model, rho, q)
+        for s in range(len(z)):
+            residual = rho[s] - q[s] if len(model.pivots) else rho[s]
+            z[s] = complex(ratios[s] * residual.real, ratios[s] * residual.imag)
+        current = _inner(o.weights, rho, z)
+        if not current > 0:
             return iteration
-        _precondition(basis, damping, r, o.partial, z)
-        current = dot(r, z).real
-        combine(p, z, complex(current / previous), p)
-        multiply(o, p, True, q)
-        combine(q, q, complex(shift), p)
-        curvature, previous = dot(p, q).real, current
-        if not (curvature > 0 and current > 0):
-            return iteration + 1
-        combine(x, x, complex(current / curvature), p)
-        combine(r, r, complex(-current / curvature), q)
+        # The residual that counts costs half an iteration, so look only when it may be done.
+        if current <= due:
+            multiply(o, v, rho, BACKWARD)
+            squared = dot(v, v).real
+            target = target if iteration else tolerance**2 * squared
+            if squared <= target:
+                return iteration
+            due = current * min(0.7, max(target / squared, 1e-3))
+        beta, previous = current / previous, current
+        for s in range(len(z)):
+            p[s] = z[s] + complex(beta * p[s].real, beta * p[s].imag)
+        multiply(o, v, p, BACKWARD)
+        alpha = current / (dot(v, v).real + shift * _inner(o.weights, p, p))
+        combine(x, x, complex(alpha), v)
+        multiply(o, v, q, FORWARD)
+        for s in range(len(z)):
+            real, imag = q[s].real + shift * p[s].real, q[s].imag + shift * p[s].imag
+            rho[s] -= complex(alpha * real, alpha * imag)
     return limit

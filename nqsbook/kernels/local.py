@@ -7,7 +7,7 @@ import numpy as np
 from numba import prange
 
 from .amplitudes import Tables, flipped, new_walkers, place_flipped, reliable, stretches, visit
-from .jit import inline, parallel_kernel, routine
+from .jit import THREADS, inline, parallel_kernel, routine
 from .simd import LANES, empty, load, store
 
 NO_VECTOR = np.empty(0, complex)
@@ -29,7 +29,8 @@ def evaluate(
     shape = len(spins) * with_tanh, tables.factors.shape[2]
     results = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
     halves, flips = new_walkers(tables, len(bounds))
-    _evaluate(tables, spins, connections, vector, bounds, halves, flips, *results)
+    with THREADS:
+        _evaluate(tables, spins, connections, vector, bounds, halves, flips, *results)
     return results
 
 
@@ -72,7 +73,7 @@ def _local_value(
                 other ^= 1 << (last - flips[k])
             moved += element * vector[other]
         elif element != 0:
-            there = flipped(tables.factors, halves[0], x, flips, False)
+            there = flipped(tables.factors, halves[0], x, flips, None)
             if not reliable(there):
                 new_scale, there = place_flipped(tables.angles, x, flips, halves[1])
                 moved += element * there * math.exp(new_scale - scale)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 
 from .amplitudes import Tables, flip, flipped, new_walkers, norm, place, place_flipped, reliable
-from .jit import inline, parallel_kernel, routine
+from .jit import THREADS, inline, parallel_kernel, routine
 
 
 def run_chains(
@@ -29,10 +29,11 @@ def run_chains(
     # Each chain's changing values sit on cache lines of their own.
     spins = np.zeros((chains, replicas, sites + 64), np.int8)
     spins[..., :sites] = walkers
-    values = np.empty((chains, replicas + 4, 2), complex)
+    values = np.zeros((chains, replicas + 4, 3), complex)
     order = np.tile(np.arange(replicas + 8), (chains, 1))
     moves = flip_moves, exchange_moves, int(mirror)
-    _run_chains(tables, spins, halves, flips, values, order, powers, seeds, moves, visited)
+    with THREADS:
+        _run_chains(tables, spins, halves, flips, values, order, powers, seeds, moves, visited)
     walkers[:] = np.take_along_axis(spins[..., :sites], order[:, :replicas, None], axis=1)
     return visited
 
@@ -62,6 +63,16 @@ def _log_modulus(scale: float, product: complex) -> float:
     return scale + 0.5 * math.log(norm(product))
 
 
+@inline
+def _accept(new: float, old: float, exponent: float, chance: float) -> bool:
+    """Whether (new/old)^exponent > chance."""
+    if exponent <= 1 and new > chance * old:
+        return True
+    if exponent == 1:
+        return False
+    return exponent * math.log(new / old) > math.log(chance)
+
+
 @routine
 def _sweep(
     tables: Tables,
@@ -73,8 +84,8 @@ def _sweep(
     moves: tuple[int, int, int],
     state: np.uint64,
 ) -> np.uint64:
-    """One sweep of one walker, whose `value` is (scale, product)."""
-    sites, scale, product = len(x), value[0].real, value[1]
+    """One sweep of one walker, whose `value` is (scale, product, which of its halves are current)."""
+    sites, scale, product, here = len(x), value[0].real, value[1], int(value[2].real)
     flip_moves, exchange_moves, mirror = moves
     # Where every move is accepted, a fixed number of them would conserve the parity of x.
     state, coins = _random(state)
@@ -96,19 +107,18 @@ def _sweep(
             if x[flips[0]] == x[flips[1]]:
                 continue
         state, bits = _random(state)
-        threshold = _uniform(bits) if power == 2 else _uniform(bits) ** (2 / power)
-        proposed = flipped(tables.factors, halves[0], x, flips[:count], False)
+        chosen, chance, new_scale = flips[:count], _uniform(bits), scale
+        proposed = flipped(tables.factors, halves[here], x, chosen, halves[1 - here])
         if reliable(proposed):
-            if norm(proposed) > threshold * norm(product):
-                product = flipped(tables.factors, halves[0], x, flips[:count], True)
-                flip(x, flips[:count])
+            accept = _accept(norm(proposed), norm(product), power / 2, chance)
         else:
-            new_scale, proposed = place_flipped(tables.angles, x, flips[:count], halves[1])
+            new_scale, proposed = place_flipped(tables.angles, x, chosen, halves[1 - here])
             gain = _log_modulus(new_scale, proposed) - _log_modulus(scale, product)
-            if 2 * gain > math.log(_uniform(bits)) * 2 / power:
-                flip(x, flips[:count])
-                scale, product = place(tables.angles, x, halves[0])
-    value[0], value[1] = scale, product
+            accept = power * gain > math.log(chance)
+        if accept:
+            flip(x, chosen)
+            scale, product, here = new_scale, proposed, 1 - here
+    value[0], value[1], value[2] = scale, product, here
     return state
 
 

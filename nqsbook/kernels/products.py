@@ -15,9 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
-from .jit import inline, parallel_kernel, routine
+from .jit import THREADS, inline, kernel, parallel_kernel, routine
 from .simd import conj, empty, fill, lane_sum, load, store
 
+FORWARD, BACKWARD, BOTH = np.arange(1, 4)  # Plain ints would each compile a kernel of their own.
 GROUPS = 4
 TABLE_BYTES = 400_000
 BATCH = 4096  # Samples that go forward and back while their tanh is still in cache.
@@ -30,16 +31,23 @@ class Derivatives(NamedTuple):
     tanh: np.ndarray  # (samples, blocks) packs
     weights: np.ndarray
     mean: np.ndarray  # ⟨O⟩*, as an (N+1, blocks) block of packs
-    values: np.ndarray  # (samples,): u
     tables: np.ndarray  # (tasks, GROUPS × 2^bits, blocks) packs
     partial: np.ndarray  # (tasks, N+1, blocks) packs
+    totals: np.ndarray  # (tasks,)
+
+    def replaced(self, tanh: np.ndarray, weights: np.ndarray) -> "Derivatives":
+        """The same spins with other columns and weights, and a mean of zero."""
+        blocks, dtype = tanh.shape[1], tanh.dtype.type
+        mean, tables, partial = (
+            empty((*a.shape[:-2], blocks), dtype) for a in (self.mean, self.tables, self.partial)
+        )
+        mean[:] = 0
+        return Derivatives(self.keys, tanh, weights, mean, tables, partial, self.totals)
 
 
-def derivatives(
-    spins: np.ndarray, weights: np.ndarray, double: np.ndarray, single: np.ndarray
-) -> tuple[Derivatives, Derivatives]:
-    """O in double and in single precision, from tanh χ in each."""
-    (count, sites), blocks = spins.shape, double.shape[1]
+def derivatives(spins: np.ndarray, weights: np.ndarray, tanh: np.ndarray) -> Derivatives:
+    """O from the spins and from tanh χ in double precision."""
+    (count, sites), blocks = spins.shape, tanh.shape[1]
     # The tasks depend on the problem alone, so that sums are the same on any number of threads.
     tasks = min(16, 2 ** max(1, (count // 1024).bit_length() - 1))
     batch = min(BATCH, count / tasks)
@@ -47,33 +55,25 @@ def derivatives(
     bits = min(fitting or [1], key=lambda b: -(-sites // (GROUPS * b)) * (batch + 2 * 2**b))
     keys = np.empty((-(-sites // (GROUPS * bits)), count, GROUPS), np.uint16)
     _fill_keys(spins, bits, keys)
-    values = np.ones(count, complex)
-    wide, narrow = (
-        Derivatives(
-            keys,
-            tanh,
-            weights,
-            empty((sites + 1, blocks), tanh.dtype.type),
-            values,
-            empty((tasks, GROUPS << bits, blocks), tanh.dtype.type),
-            empty((tasks, sites + 1, blocks), tanh.dtype.type),
-        )
-        for tanh in (double, single)
-    )
-    wide.mean[:] = 0
-    multiply(wide, wide.mean, False, wide.mean)
-    narrow.mean[:] = wide.mean
-    return wide, narrow
+    mean, partial = empty((sites + 1, blocks)), empty((tasks, sites + 1, blocks))
+    tables = empty((tasks, GROUPS << bits, blocks))
+    o = Derivatives(keys, tanh, weights, mean, tables, partial, np.empty(tasks, complex))
+    mean[:] = 0
+    with THREADS:
+        multiply(o, mean, np.ones(count, complex), BACKWARD)
+    return o
 
 
-@parallel_kernel
+@kernel
 def _fill_keys(spins: np.ndarray, bits: int, keys: np.ndarray) -> None:
-    for s in prange(len(spins)):
-        for group in range(len(keys) * GROUPS):
-            key = group % GROUPS << bits
-            for bit in range(min(bits, spins.shape[1] - group * bits)):
-                key += np.int64(spins[s, group * bits + bit] < 0) << bit
-            keys[group // GROUPS, s, group % GROUPS] = key
+    for group in range(len(keys) * GROUPS):
+        rows = keys[group // GROUPS, :, group % GROUPS]
+        for s in range(len(spins)):
+            rows[s] = group % GROUPS << bits
+        for bit in range(min(bits, spins.shape[1] - group * bits)):
+            column = spins[:, group * bits + bit]
+            for s in range(len(spins)):
+                rows[s] += np.int64(column[s] < 0) << bit
 
 
 @inline
@@ -178,43 +178,46 @@ def combine(out: np.ndarray, a: np.ndarray, factor: complex, b: np.ndarray) -> N
 
 
 @routine
-def _task(o: Derivatives, task: int, v: np.ndarray, forward: bool, centre: complex) -> complex:
-    """Fill this task's part of O† w u, and return its part of Σ w u."""
+def _task(
+    o: Derivatives, task: int, v: np.ndarray, u: np.ndarray, way: int, centre: complex
+) -> None:
     table, out, total = o.tables[task], o.partial[task], 0.0j
     count, tasks = len(o.weights), len(o.tables)
     end = (task + 1) * count // tasks
-    clear(out)
+    if way & BACKWARD:
+        clear(out)
     for start in range(task * count // tasks, end, BATCH):
         stop = min(end, start + BATCH)
-        tanh, values, weights = o.tanh[start:stop], o.values[start:stop], o.weights[start:stop]
-        if forward:
+        tanh, values, weights = o.tanh[start:stop], u[start:stop], o.weights[start:stop]
+        if way & FORWARD:
             for s in range(len(values)):
                 values[s] = -centre
             for p in range(len(o.keys)):
                 _tabulate(v, p * GROUPS, table)
                 _forward(o.keys[p, start:stop], tanh, table, values)
-        for p in range(len(o.keys)):
-            clear(table)
-            _backward(o.keys[p, start:stop], tanh, table, values, weights)
-            _fold(table, p * GROUPS, out)
-        for s in range(len(values)):
-            total += complex(weights[s] * values[s].real, weights[s] * values[s].imag)
-    return total
+        if way & BACKWARD:
+            for p in range(len(o.keys)):
+                clear(table)
+                _backward(o.keys[p, start:stop], tanh, table, values, weights)
+                _fold(table, p * GROUPS, out)
+            for s in range(len(values)):
+                total += complex(weights[s] * values[s].real, weights[s] * values[s].imag)
+    o.totals[task] = total
 
 
 @parallel_kernel
-def multiply(o: Derivatives, v: np.ndarray, forward: bool, out: np.ndarray) -> None:
-    """out = ⟨O† u⟩ − ⟨O†⟩⟨u⟩. If `forward`, u = O v and this is S v; otherwise u is `o.values`.
+def multiply(o: Derivatives, v: np.ndarray, u: np.ndarray, way: int) -> None:
+    """`FORWARD` sets u = (O − ⟨O⟩) v. `BACKWARD` sets v = ⟨O† u⟩ − ⟨O†⟩⟨u⟩. `BOTH` gives S v.
 
-    Taking ⟨O⟩ v off u first keeps single precision accurate when ⟨O⟩ is large.
+    Centring both ways keeps single precision accurate when ⟨O⟩ is large.
     """
     centre = dot(o.mean, v)
-    totals = np.empty(len(o.tables), np.complex128)
     for task in prange(len(o.tables)):
-        totals[task] = _task(o, np.int64(task), v, forward, centre)
-    total = 0.0j
-    for task in range(len(o.tables)):
-        total += totals[task]
-    combine(out, o.partial[0], -total, o.mean)
-    for task in range(1, len(o.tables)):
-        combine(out, out, 1.0 + 0.0j, o.partial[task])
+        _task(o, np.int64(task), v, u, way, centre)
+    if way & BACKWARD:
+        total = 0.0j
+        for task in range(len(o.tables)):
+            total += o.totals[task]
+        combine(v, o.partial[0], -total, o.mean)
+        for task in range(1, len(o.tables)):
+            combine(v, v, 1.0 + 0.0j, o.partial[task])

@@ -6,6 +6,7 @@ lowers it to whatever the processor has: AVX-512, AVX2 or NEON. In memory, an ar
 a C-contiguous float32 or float64 array whose last axis has length 16.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -23,7 +24,7 @@ _FUSE = ("contract",)
 
 def empty(shape: tuple[int, ...], dtype: type = np.float64) -> np.ndarray:
     """An array of packs that starts on a cache line; a load across two costs double."""
-    size = int(np.prod(shape)) * 2 * LANES
+    size = math.prod(shape) * 2 * LANES
     raw: np.ndarray = np.empty(size + 2 * LANES, dtype)
     start = -raw.ctypes.data % 64 // raw.itemsize
     return raw[start : start + size].reshape(*shape, 2 * LANES)
@@ -194,3 +195,9 @@ def store(typing: Any, array: Any, index: Any, pack: Pack) -> Any:
         builder.store(value, address, align=4)
 
     return (types.none(array, index, pack), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def popcount(typing: Any, word: Any) -> Any:
+    """The number of set bits, which is one instruction that numba does not offer."""
+    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
