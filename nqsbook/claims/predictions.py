@@ -68,7 +68,7 @@ def prediction_product(results: Results) -> Finding:
 @claim(
     id="prediction-rank",
     source="Prediction 3",
-    statement="A rank-deficient S is evidence of a phase connected to a product state of the basis.",
+    statement="A rank-deficient S signals a phase connected to a product state of the basis.",
     published="Ferromagnets are rank deficient; critical phases are smooth and extended.",
     criterion="Among the sampled runs of Figs. 2, 3 and 5 with quantum fluctuations, the rank is "
     "below D/2 in the ferromagnets only, and there it is a property of the state: below 90% of "

@@ -90,7 +90,7 @@ def steps_weight_block(results: Results) -> Finding:
     source="Fig. 2d",
     statement="The first N eigenvectors are far less entangled than the bulk for h ≤ 1, and less "
     "markedly so for h > 1.",
-    published="Medians of 0.69, 0.61, 1.56, 1.50 nats at h = 0.6, 1, 1.4, 2; about 2.4 in the bulk.",
+    published="Medians of 0.69, 0.61, 1.56, 1.50 nats at h = 0.6, 1, 1.4, 2; the bulk has 2.4.",
     criterion="Their median is under half that of the next ones, up to N(N+1)/2, at h = 0.6 and "
     "1. At h = 1.4 and 2 it is higher than at those fields, but still below the bulk's.",
 )

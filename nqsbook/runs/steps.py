@@ -145,6 +145,7 @@ TARGETS = {
     "steps": [
         *(with_alpha(alpha).spectrum(epoch) for alpha in ALPHAS for epoch in (0, paper.STEPS)),
         *(PairContent(paper.ring(field).spectrum()) for field in PAIR_FIELDS),
+        *(paper.ring(field).spectrum() for field in PAIR_FIELDS),
         WeightBlock(paper.ring(PARAMAGNET).spectrum()),
         Disordered(),
     ],
