@@ -138,6 +138,13 @@ def test_rings_are_recognised_by_shape_and_not_by_numbering():
     assert_ground_state(transverse_ising(Lattice(4, [(0, 1), (1, 2), (2, 0), (2, 3)]), 1))
 
 
+@pytest.mark.parametrize(
+    ("delta", "per_site"), [(-0.5, 1.5 - 1.5 * np.sqrt(3)), (0.5, -1.5), (1.0, 1 - 4 * np.log(2))]
+)
+def test_long_xxz_rings_approach_the_known_limits(delta, per_site):
+    assert ground_energy(xxz(chain(200), delta)) / 200 == pytest.approx(per_site, abs=1e-4)
+
+
 def test_the_torus_is_reduced_by_all_of_its_symmetries():
     hamiltonian = transverse_ising(square(3), field=3.0)
     assert_ground_state(hamiltonian)

@@ -9,6 +9,9 @@ from scipy.optimize import root
 from scipy.sparse.csgraph import connected_components
 
 from ..hamiltonian import PauliSum
+from ..limits import require_memory
+
+TOLERANCE = 1e-13
 
 
 def ring_energy(hamiltonian: PauliSum, down: int | None) -> float | None:
@@ -55,6 +58,7 @@ def xxz_ring(sites: int, xx: float, zz: float, down: int | None) -> float | None
     count = sites // 2 if down is None else min(down, sites - down)
     if d == 1 or count == 0:
         return sites * zz
+    require_memory(64 * count**2, f"The Bethe ansatz for {sites} spins", "Use a shorter ring.")
     free = 2 * np.pi * (np.arange(count) - (count - 1) / 2) / sites
 
     def mismatch(p: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -62,9 +66,15 @@ def xxz_ring(sites: int, xx: float, zz: float, down: int | None) -> float | None
         theta = 2 * np.arctan2(d * np.sin(minus), np.cos(plus) - d * np.cos(minus))
         return p - free + theta.sum(axis=1) / sites
 
-    edge = np.arccos(max(d, -1))  # the ground state's momenta lie within this
-    momenta = root(mismatch, free * min(1, edge / 2), tol=1e-13).x
-    if abs(mismatch(momenta)).max() > 1e-11 or abs(momenta).max() >= edge:
+    # Start from the momenta of the infinite ring at zero magnetisation, or free ones if d < 0.
+    angle = np.arccos(max(d, 0))
+    rapidities = (1 - angle / np.pi) * np.arcsinh(np.tan(free))
+    momenta = 2 * np.arctan(np.tan(angle / 2) * np.tanh(rapidities))
+    if abs(mismatch(momenta)).max() > TOLERANCE:
+        options = {"fatol": TOLERANCE, "maxiter": 60}
+        momenta = root(mismatch, momenta, method="krylov", options=options).x
+    # The ground state's momenta lie within arccos d.
+    if not (abs(mismatch(momenta)).max() <= TOLERANCE and np.cos(momenta).min() > d):
         return None
     return float(sites * zz + 4 * abs(xx) * (d - np.cos(momenta)).sum())
 

@@ -31,10 +31,9 @@ from nqsbook.runs.gibbs import (
 LIMITS = (1e-9, 3e3)
 
 
-def _spectrum_axes(ax: Axes, side: int, log_index: bool = False) -> None:
+def _spectrum_axes(ax: Axes, side: int) -> None:
     full = ExactGibbs(side, 0).full_rank
-    size = round(full * (1.6 if log_index else 1.14))
-    style.spectrum_axes(ax, size=size, limits=LIMITS, log_index=log_index)
+    style.spectrum_axes(ax, size=round(1.14 * full), limits=LIMITS)
     style.mark(ax, full, "N(N+1)/2")
 
 
@@ -80,7 +79,7 @@ def update_spectra(results: Results) -> Figure:
     """The published spectra against Wolff's update and the one that requeues sites."""
     figure, axes = style.panels(3, 2, height=7, sharex=True, sharey=True)
     for ax, beta in zip(axes, PAPER_BETAS):
-        _spectrum_axes(ax, SIDE, log_index=True)
+        style.spectrum_axes(ax, size=8000, limits=LIMITS, log_index=True)
         _plot(ax, results, SampledGibbs(SIDE, beta), color=style.BLUE, label="Wolff, 20,000")
         for count, dashes in zip(PAPER_COUNTS, style.DASHES):
             run = SampledGibbs(SIDE, beta, count, faulty=True)
@@ -106,9 +105,7 @@ def rank_and_trace(results: Results, faulty: bool = False) -> Figure:
         left.plot(BETAS, exact, color=colour, label=name)
         right.plot(traces.betas, results[traces]["exact"], color=colour, gid=name)
         line = {"color": colour, "gid": f"{name} sampled", "lw": 0.8, **sampled}
-        # The first count of samples that can reach full rank, as every published curve does.
-        column = np.searchsorted(scan.counts, scan.full_rank)
-        left.plot(scan.betas, results[scan]["rank"][:, column], ls="--", **line)
+        left.plot(scan.betas, scan.curve(results), ls="--", **line)
         right.plot(traces.betas, results[traces]["faulty" if faulty else "wolff"], ls="", **line)
         for ax, table in (left, "fig4b_rank"), (right, "fig4c_trace"):
             _, betas, values = published(table, L=side).values()
@@ -150,7 +147,8 @@ def growing_sample(spectra: Mapping[int, np.ndarray], sites: int, shift: float =
     right.plot(list(spectra), list(map(rank, spectra.values())), "s-", label="rank")
     right.plot(list(spectra), dimensions, "^--", label=f"effective dimension, ε = {shift:g}")
     style.log_scale(right, "xy")
-    right.set(xlabel="samples", ylabel="directions", ylim=(10, 1e4))
+    right.set(xlabel="samples", ylabel="directions", xlim=(min(spectra) / 2, max(spectra) * 2))
+    right.set_ylim(top=3 * size, bottom=min(dimensions) / 3)
     style.title(right, "(b) two ways to count")
     style.legend(right, loc="upper left")
     return figure

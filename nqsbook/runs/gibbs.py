@@ -164,6 +164,16 @@ class GibbsRanks(_Patch):
     faulty: bool = False
     seed: int = 0
 
+    def curve(self, results: Results) -> np.ndarray:
+        """The ranks from the first count that can reach full rank, as the published ones do."""
+        return results[self]["rank"][:, np.searchsorted(self.counts, self.full_rank)]
+
+    def gaps(self, results: Results) -> np.ndarray:
+        """The distance in log10 from Fig. 4(b), at each β where the published rank is not full."""
+        points = published("fig4b_rank", L=self.side)
+        ranks = np.interp(self.betas, points["beta"], points["rank"])
+        return abs(np.log10(self.curve(results) / ranks))[ranks < self.full_rank]
+
     def cost(self) -> float:
         warm = sum(beta < (0.52 if self.faulty else 0.65) for beta in self.betas)
         return 1 + 1.4e-11 * warm * sum(self.counts) * self.full_rank**2
