@@ -5,8 +5,12 @@ parts:
     chapters:
       - file: book/natural-gradient
       - file: book/rbm-and-vmc
+  - caption: The two headline figures
+    chapters:
+      - file: book/gibbs-states
   - caption: The rest of the paper
     chapters:
+      - file: book/physics-or-sampling
       - file: book/claims
   - caption: Going further
     chapters:
@@ -16,4 +20,5 @@ parts:
       - file: book/running
       - file: book/notation
       - file: book/api
+      - file: book/contributing
       - file: book/bibliography
