@@ -30,7 +30,7 @@ DISORDERED = [ring(h) for h in ALL_FIELDS if h > 1.3]
 def prediction_universal(results: Results) -> Finding:
     phases = [[eigenvalues(results, run) for run in runs] for runs in (ORDERED, DISORDERED)]
     within = [spread(spectra) for spectra in phases]
-    across = min(gap(*pair) for pair in product(*phases))
+    across = min(gap(one, other) for one, other in product(*phases))
     ranks, places = [*map(rank, phases[0])], [largest_drop(v, SITES)[0] for v in phases[1]]
     return Finding(
         f"Spectra differ by up to {within[0]:.2f} in the ferromagnet and {within[1]:.2f} in the "

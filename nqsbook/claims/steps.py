@@ -8,7 +8,7 @@ from nqsbook.claims.common import KINK, listed, span
 from nqsbook.claims.framework import Finding, claim
 from nqsbook.claims.ring import SIZE, STEP, seeds
 from nqsbook.runs import Results, measures, steps
-from nqsbook.runs.measures import couplings, drop, eigenvalues, gap, largest_drop, overlap
+from nqsbook.runs.measures import couplings, drop, eigenvalues, gap, largest_drop, overlap, spread
 from nqsbook.runs.paper import FIELDS, SITES, SIZES, ring
 
 PARAMAGNET = ring(steps.PARAMAGNET)
@@ -116,7 +116,7 @@ def ring_entanglement(results: Results) -> Finding:
 )
 def weights_say_little(results: Results) -> Finding:
     pairs = [pair for field in (0.6, 1.0, 1.4) for pair in combinations(seeds(field), 2)]
-    gaps = [gap(*(eigenvalues(results, run) for run in pair)) for pair in pairs]
+    gaps = [spread(eigenvalues(results, run) for run in pair) for pair in pairs]
     weights = [[run.state(results).weights for run in pair] for pair in pairs]
     raw = [overlap(*pair) for pair in weights]
     read = [overlap(*map(couplings, pair)) for pair in weights]

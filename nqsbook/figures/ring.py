@@ -58,7 +58,8 @@ def watch_training(field: float, sites: int, alpha: float, seed: int = 0) -> Ite
     """Train a ring with SR at a rate of 0.02, and yield a `snapshot` at each of `FRAMES`."""
     hamiltonian = nq.transverse_ising(nq.chain(sites), field)
     psi, ground = nq.RBM.random(sites, alpha, seed=seed), nq.ground_energy(hamiltonian)
-    sampler = nq.Metropolis(max(psi.size, 256))
+    count = max(psi.size, 256)
+    sampler = nq.Metropolis(count)
     energies = [nq.expect(hamiltonian, psi, sampler, seed).mean]
     spectra = []
     epochs = nq.train(hamiltonian, psi, sampler, nq.SR(0.02, paper.SHIFT), seed)
@@ -66,7 +67,7 @@ def watch_training(field: float, sites: int, alpha: float, seed: int = 0) -> Ite
         if epoch.energy and epoch.number > 1:  # a step measures the epoch before it
             energies.append(epoch.energy.mean)
         if epoch.number in FRAMES:
-            spectra.append(nq.fisher_spectrum(epoch.state, nq.Metropolis(2 * psi.size), seed))
+            spectra.append(nq.fisher_spectrum(epoch.state, nq.Metropolis(2 * count), seed))
             rescaled = (np.array(energies) - ground) / (energies[0] - ground)
             extent = FRAMES[-1], max(2000, psi.size)
             yield snapshot(field, sites, epoch.number, rescaled, (spectra[0], spectra[-1]), extent)

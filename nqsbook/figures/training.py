@@ -4,8 +4,9 @@ Each function takes the results and some runs of one size. `published` names the
 points are overlaid, such as "fig2".
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ def name(run: Training) -> str:
     return f"{symbol} = {run.model.coupling:g}".replace("-", "−")
 
 
-def grid(count: int, **options: object) -> tuple[Figure, np.ndarray]:
+def grid(count: int, **options: Any) -> tuple[Figure, np.ndarray]:
     """`count` panels that share their vertical axis, in rows of two or three."""
     columns = 2 if count in (2, 4) else 3
     figure, axes = style.panels(-(-count // columns), columns, sharey=True, **options)
@@ -34,7 +35,7 @@ def grid(count: int, **options: object) -> tuple[Figure, np.ndarray]:
     return figure, axes[:count]
 
 
-def label_left(axes: Sequence[Axes]) -> None:
+def label_left(axes: Iterable[Axes]) -> None:
     """Keep the label of a shared vertical axis in the first column only."""
     for ax in axes:
         if (place := ax.get_subplotspec()) and not place.is_first_col():
@@ -50,7 +51,7 @@ def overlay(ax: Axes, points: dict, colour: str, series: str, count: int = 14) -
     )
 
 
-def plot_error(ax: Axes, results: Results, run: Training, **line: object) -> None:
+def plot_error(ax: Axes, results: Results, run: Training, **line: Any) -> None:
     """The relative error of the energy, averaged over each twentieth of the run."""
     blocks = np.array_split(np.arange(run.steps), min(20, run.steps))
     error = results[run]["energy"] / results[run]["exact"] - 1

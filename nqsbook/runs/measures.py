@@ -1,6 +1,6 @@
 """Single numbers that describe a training run or a spectrum, for claims and chapters alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -113,3 +113,16 @@ def couplings(weights: np.ndarray) -> np.ndarray:
     """J = W Wᵀ off the diagonal: to lowest order, log ψ = Σ_(i<k) J_ik x_i x_k + const."""
     product = weights @ weights.T
     return product - np.diag(product.diagonal())
+
+
+def distance_table(
+    results: Results, figure: str, runs: Sequence[Training]
+) -> tuple[list[str], list[list[str]]]:
+    """The `distances` of some runs as a header and rows of text: runs down, epochs across."""
+    found = {run.model.coupling: distances(results, figure, run) for run in runs}
+    epochs = sorted(set().union(*found.values()))
+    header = ["h" if runs[0].model.kind == "ising" else "Δ", *(f"epoch {e}" for e in epochs)]
+    return header, [
+        [f"{coupling:g}", *(f"{row[e]:.3f}" if e in row else "not run" for e in epochs)]
+        for coupling, row in found.items()
+    ]
