@@ -21,7 +21,9 @@ from .sampling import Samples
 Memory = dict[str, np.ndarray]
 
 MARGIN = 0.9  # Single precision aims this far below the tolerance, to leave room for rounding.
-MAX_ITERATIONS = 20_000
+SINGLE_FLOOR = 1e-6  # The smallest residual asked of single precision.
+MAX_ITERATIONS = 10_000
+FRESH_ITERATIONS = 5  # About what a new dense factor needs.
 MANY_SAMPLES = 32  # Per parameter. Past this, a dense preconditioner is cheap beside S v.
 MAX_DENSE = 4000
 
@@ -36,19 +38,20 @@ def solve(
     memory["iterations"], x = np.array(0), np.zeros(len(force), complex)
     if size == 0:
         return x
+    aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
     # Idle BLAS threads spin, and would take the cores from the kernels' threads.
     with THREADS, _thread_pools().limit(limits=1, user_api="blas"):
         if shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
-            x = _solve_many_samples(fisher, force, shift, MARGIN * tolerance, memory)
+            x = _solve_many_samples(fisher, force, shift, max(aim, SINGLE_FLOOR), memory)
         elif shift and force is fisher.gradient:
-            x = _solve_in_sample_space(fisher, size, shift, MARGIN * tolerance, memory)
+            x = _solve_in_sample_space(fisher, size, shift, max(aim, SINGLE_FLOOR), memory)
         for attempt in range(4):
             residual = np.linalg.norm(force - fisher @ x - shift * x) / size
             if residual <= tolerance:
                 return x
             if attempt < 3:
                 x = x if residual < 1 else np.zeros_like(x)
-                x = _iterate(fisher, fisher.double, force, shift, MARGIN * tolerance, memory, x)
+                x = _iterate(fisher, fisher.double, force, shift, aim, memory, x, limit)[0]
     raise FloatingPointError(
         f"The SR solve reached a relative residual of {residual:.2g}, not {tolerance:g}. "
         f"Raise the shift (now {shift:g}) or the tolerance, or lower the rate."
@@ -74,8 +77,7 @@ def _solve_in_sample_space(
     work[0] = fisher.centred(fisher.local_values) / size
     v, x = blocks = empty((2, *o.mean.shape[:-1]), np.float32)
     blocks[:] = 0
-    limit, tolerance = MAX_ITERATIONS // 4, max(tolerance, 1e-6)
-    done = conjugate_gradients(o, model, shift, tolerance, limit, work, v, x)
+    done = conjugate_gradients(o, model, shift, tolerance, MAX_ITERATIONS, work, v, x)
     memory["iterations"] = np.array(done)
     return size * fisher.from_block(x)
 
@@ -83,30 +85,47 @@ def _solve_in_sample_space(
 def _solve_many_samples(
     fisher: FisherOperator, force: np.ndarray, shift: float, tolerance: float, memory: Memory
 ) -> np.ndarray:
-    """For exact sums: precondition with S from a few samples, and start from earlier steps."""
-    from scipy.linalg import cholesky, solve_triangular
-
-    samples, size = fisher.samples, len(force)
-    # Factorise again once the iterations spent would have paid for it.
-    if memory.get("spent", np.inf) * len(samples.weights) > 10 * size**2:
-        counts = np.random.default_rng(0).multinomial(12 * size, samples.weights)
-        few = Samples(samples.spins[counts > 0], counts[counts > 0] / counts.sum())
-        matrix = FisherOperator(fisher.psi, few).matrix()
-        matrix[np.diag_indices(size)] += shift + 1e-9 * matrix.trace().real
-        memory["factor"] = cholesky(matrix, lower=True).astype(np.complex64, order="F")
-        memory["spent"] = np.array(0)
-    triangular = partial(solve_triangular, memory["factor"], lower=True, check_finite=False)
+    """For exact sums: start from the earlier steps, and precondition with a dense factor of S."""
+    from scipy.linalg import solve_triangular
 
     def precondition(r: np.ndarray) -> np.ndarray:
+        triangular = partial(solve_triangular, memory["factor"], lower=True, check_finite=False)
         return triangular(triangular(r.astype(np.complex64)), trans="C").astype(complex)
 
     # Without sampling noise the solution moves smoothly, so the last ones predict it.
-    earlier = memory.get("solutions", np.zeros((0, size), complex))
+    earlier = memory.get("solutions", np.zeros((0, len(force)), complex))
     x = np.array([[], [1], [2, -1]][len(earlier)]) @ earlier
-    x = _iterate(fisher, fisher.single, force, shift, max(tolerance, 1e-6), memory, x, precondition)
+    iterate = partial(_iterate, fisher, fisher.single, force, shift, tolerance, memory)
+    # An old factor serves until its extra iterations would have paid for a new one.
+    credit, done = int(memory.get("credit", 0)), False
+    if credit > 0:
+        x, done = iterate(x, credit + FRESH_ITERATIONS, precondition)
+        memory["credit"] = np.maximum(0, credit - max(1, memory["iterations"] - FRESH_ITERATIONS))
+    if not done:
+        memory["factor"] = _dense_factor(fisher, shift)
+        price = 1 + 3 * len(force) ** 2 // len(fisher.samples.weights)
+        # If a factor did not last even one step, do not try to reuse the next few.
+        memory["credit"] = np.array(-6 if credit == price else credit + 1 if credit < 0 else price)
+        x = iterate(x, 200, precondition)[0]
     memory["solutions"] = np.vstack([x, earlier[:1]])
-    memory["spent"] = memory["spent"] + max(0, memory["iterations"] - 2)
     return x
+
+
+def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
+    """The Cholesky factor of S + shift, estimated from six configurations a parameter."""
+    from scipy.linalg import cholesky
+
+    size, weights = fisher.psi.size, fisher.samples.weights
+    # Priority sampling by √w, as rare configurations hold the flat directions.
+    importance = np.sqrt(weights)
+    priority = importance / (1 - np.random.default_rng(0).random(len(weights)))
+    threshold = np.partition(priority, -6 * size)[-6 * size]
+    chosen = priority > threshold
+    weights = weights[chosen] / np.minimum(1, importance[chosen] / threshold)
+    few = Samples(fisher.samples.spins[chosen], weights / weights.sum())
+    matrix = FisherOperator(fisher.psi, few).matrix()
+    matrix[np.diag_indices(size)] += shift + 1e-9 * max(1, matrix.trace().real)
+    return cholesky(matrix, lower=True, check_finite=False).astype(np.complex64, order="F")
 
 
 def _iterate(
@@ -117,9 +136,10 @@ def _iterate(
     tolerance: float,
     memory: Memory,
     start: np.ndarray,
+    limit: int,
     precondition: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> np.ndarray:
-    """SciPy's conjugate gradients on the parameters, in the precision of `o`."""
+) -> tuple[np.ndarray, bool]:
+    """SciPy's conjugate gradients on the parameters, in the precision of `o`: (x, converged)."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     def shifted(v: np.ndarray) -> np.ndarray:
@@ -128,6 +148,6 @@ def _iterate(
 
     matrix = LinearOperator(fisher.shape, shifted, dtype=complex)
     inverse = precondition and LinearOperator(fisher.shape, precondition, dtype=complex)
-    limit = min(MAX_ITERATIONS, 20 * len(force))
     with np.errstate(all="ignore"):  # A breakdown shows in the residual.
-        return cg(matrix, force, start, rtol=tolerance, maxiter=limit, M=inverse)[0]
+        x, failed = cg(matrix, force, start, rtol=tolerance, maxiter=limit, M=inverse)
+    return x, not failed

@@ -84,7 +84,7 @@ def _sweep(
     moves: tuple[int, int, int],
     state: np.uint64,
 ) -> np.uint64:
-    """One sweep of one walker, whose `value` is (scale, product, which of its halves are current)."""
+    """One sweep of a walker, whose `value` is (scale, product, which halves are current)."""
     sites, scale, product, here = len(x), value[0].real, value[1], int(value[2].real)
     flip_moves, exchange_moves, mirror = moves
     # Where every move is accepted, a fixed number of them would conserve the parity of x.

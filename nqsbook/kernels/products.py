@@ -16,11 +16,12 @@ import numpy as np
 from numba import prange
 
 from .jit import THREADS, inline, kernel, parallel_kernel, routine
-from .simd import conj, empty, fill, lane_sum, load, store
+from .simd import conj, empty, fill, lane_sum, load, prefetch, store
 
 FORWARD, BACKWARD, BOTH = np.arange(1, 4)  # Plain ints would each compile a kernel of their own.
 GROUPS = 4
 TABLE_BYTES = 400_000
+AHEAD = 8  # Samples by which tanh is fetched early; the tables hide the pattern from the CPU.
 BATCH = 4096  # Samples that go forward and back while their tanh is still in cache.
 
 
@@ -130,6 +131,7 @@ def _forward(keys: np.ndarray, tanh: np.ndarray, table: np.ndarray, values: np.n
             row = load(table, (k0, b)) + load(table, (k1, b))
             row += load(table, (k2, b)) + load(table, (k3, b))
             total += row * load(tanh, (s, b))
+            prefetch(tanh, (s + AHEAD, b))
         values[s] += lane_sum(total)
 
 
@@ -137,12 +139,13 @@ def _forward(keys: np.ndarray, tanh: np.ndarray, table: np.ndarray, values: np.n
 def _backward(
     keys: np.ndarray, tanh: np.ndarray, table: np.ndarray, values: np.ndarray, weights: np.ndarray
 ) -> None:
-    """(table rows of s)_j += w_s u_s t*_sj, last sample first, as those are still in cache."""
-    for s in range(len(values) - 1, -1, -1):
+    """(table rows of s)_j += w_s u_s t*_sj."""
+    for s in range(len(values)):
         k0, k1, k2, k3 = keys[s, 0], keys[s, 1], keys[s, 2], keys[s, 3]
         u = fill(tanh, complex(weights[s] * values[s].real, weights[s] * values[s].imag))
         for b in range(table.shape[1]):
             term = u * conj(load(tanh, (s, b)))
+            prefetch(tanh, (s + AHEAD, b))
             store(table, (k0, b), load(table, (k0, b)) + term)
             store(table, (k1, b), load(table, (k1, b)) + term)
             store(table, (k2, b), load(table, (k2, b)) + term)

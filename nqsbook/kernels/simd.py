@@ -198,6 +198,21 @@ def store(typing: Any, array: Any, index: Any, pack: Pack) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for the pack `array[index]` ahead of its use. An index past the end is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for line in range(0, 2 * array.dtype.bitwidth, 64):
+            builder.call(hint, [builder.gep(address, [int32(line)]), int32(0), int32(3), int32(1)])
+
+    return types.none(array, index), generate
+
+
+@intrinsic
 def popcount(typing: Any, word: Any) -> Any:
     """The number of set bits, which is one instruction that numba does not offer."""
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])

@@ -11,7 +11,7 @@ from nqsbook.runs.training import Model, Training
 
 EXACT_SITES = 20
 # The epochs for each Δ. A step of the ferromagnet sums all 2^20 states, and costs the most.
-EXACT_STEPS = {-1.0: 200, 0.0: 2000, 1.0: 2000, 2.0: 2000}
+EXACT_STEPS = {-1.0: 2000, 0.0: 2000, 1.0: 2000, 2.0: 2000}
 EXACT_DELTAS = tuple(EXACT_STEPS)
 
 
