@@ -1,6 +1,6 @@
 """Restricted Boltzmann machines, stochastic reconfiguration and the quantum Fisher matrix."""
 
-from .estimators import expect, local_values
+from .estimators import expect, fidelity, local_values
 from .exact import ground_energy, ground_state, sparse_matrix
 from .fisher import (
     FisherOperator,
@@ -13,9 +13,11 @@ from .fisher import (
 )
 from .gibbs import Wolff, gibbs_spectrum, gibbs_state, gibbs_trace
 from .hamiltonian import PauliSum
+from .interchange import from_netket, to_netket
 from .lattice import Lattice, chain, square
 from .models import transverse_ising, xxz
 from .optimizers import SGD, SR, AdaGrad, Adam, PaperRMSProp, RMSProp
+from .pairs import Correlations, correlations
 from .rbm import RBM
 from .run import Run
 from .sampling import FullSum, Metropolis, Samples, Tempering, sample
@@ -27,6 +29,9 @@ from .vmc import optimize, train
 __all__ = [
     "expect",
     "local_values",
+    "correlations",
+    "Correlations",
+    "fidelity",
     "ground_energy",
     "ground_state",
     "sparse_matrix",
@@ -54,6 +59,8 @@ __all__ = [
     "PaperRMSProp",
     "RMSProp",
     "RBM",
+    "from_netket",
+    "to_netket",
     "Run",
     "FullSum",
     "Metropolis",

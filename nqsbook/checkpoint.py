@@ -14,13 +14,11 @@ import numpy as np
 from . import storage
 from .hamiltonian import PauliSum
 from .rbm import RBM
-from .run import Epoch
+from .run import HISTORY, Epoch
 from .settings import describe, differences
 
 SAVE_SECONDS = 5.0
 """The time between saves, which is the most that `kill -9` can lose besides the running step."""
-
-HISTORY = ("energy", "error", "variance", "r_hat", "iterations")
 
 
 class Record:

@@ -1,15 +1,19 @@
-"""Expectation values of operators."""
+"""Expectation values of operators, and the overlap of two states."""
 
 import math
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from .diagnostics import FROZEN, PROBES, frozen
 from .hamiltonian import PauliSum
 from .kernels.local import evaluate
+from .limits import sector
 from .rbm import RBM
 from .sampling import Sampler, Samples, sample
-from .statistics import Estimate, estimate
+from .spins import all_spins, pack_bits
+from .statistics import CONSTANT, Estimate, estimate
 
 
 def expect(
@@ -18,7 +22,32 @@ def expect(
     """⟨ψ|operator|ψ⟩ / ⟨ψ|ψ⟩. A sampler fixed at one magnetisation projects ψ onto it."""
     check_compatible(operator, psi, sampler)
     samples = sample(psi, sampler, seed)
-    return average(local_values(operator, psi, samples), samples)
+    result = average(local_values(operator, psi, samples), samples)
+    if result.warning == CONSTANT and _holds_everywhere(result.mean, operator, psi, samples):
+        return replace(result, error=0.0, warning="")
+    return replace(result, variance=result.variance + _variance_left_out(operator, psi, samples))
+
+
+def _variance_left_out(operator: PauliSum, psi: RBM, samples: Samples) -> float:
+    """Σ |⟨x|operator|ψ⟩|² over the x that an exact sum leaves out, as ψ(x) is next to zero."""
+    if not len(samples.vector) or operator.is_diagonal:
+        return 0.0
+    down = None if samples.magnetization is None else sector(samples.magnetization, psi.sites)
+    index, spins = all_spins(psi.sites, down)
+    kept = pack_bits(samples.spins)[:, 0] >> np.uint64(64 - psi.sites)
+    left_out, vector, tiny = ~np.isin(index, kept.astype(int)), samples.vector.copy(), 1e-100
+    vector[index[left_out]] = tiny  # A local value is the matrix element divided by this.
+    elements = tiny * evaluate(psi.tables, spins[left_out], operator.connections, vector)[0]
+    return float(np.linalg.norm(elements) / np.linalg.norm(vector)) ** 2
+
+
+def _holds_everywhere(value: float, operator: PauliSum, psi: RBM, samples: Samples) -> bool:
+    """Tell an eigenstate from chains that missed rare values, by trying random configurations."""
+    rng, spins = np.random.default_rng(0), np.tile(samples.spins[0], (8 * PROBES, 1))
+    if samples.magnetization is None:
+        spins[rng.random(spins.shape) < 0.5] *= -1
+    values = evaluate(psi.tables, rng.permuted(spins, axis=1), operator.connections)[0]
+    return bool((abs(values - value) <= 1e-12 * abs(value)).all())
 
 
 def check_compatible(operator: PauliSum, psi: RBM, sampler: object) -> None:
@@ -30,13 +59,24 @@ def check_compatible(operator: PauliSum, psi: RBM, sampler: object) -> None:
     if getattr(sampler, "magnetization", None) is not None and operator.sector_leak:
         raise ValueError(
             "The sampler keeps to one magnetization sector, but the operator's term on sites "
-            f"{operator.sector_leak[0][2]} leaves it. Leave out magnetization=."
+            f"{operator.sector_leak[0][2]} leaves it. Leave out magnetization=, or measure the "
+            "part that stays, such as (XX + YY)/2 for XX."
         )
+    if not operator.is_diagonal:
+        require_born_rule(sampler)
+
+
+def require_born_rule(sampler: object) -> None:
+    """Refuse to measure X or Y on anything but |ψ|². Z has a classical average at any power."""
+    if (power := getattr(sampler, "power", 2)) != 2:
+        raise ValueError(f"X and Y need samples of |ψ|², but the sampler has power={power:g}.")
 
 
 def local_values(operator: PauliSum, psi: RBM, samples: Samples) -> np.ndarray:
     """⟨x|operator|ψ⟩ / ⟨x|ψ⟩ for each configuration x of `samples`."""
-    return evaluate(psi.tables, samples.spins, operator.connections, samples.vector)[0]
+    check_compatible(operator, psi, samples)
+    spins = sample(psi, samples).spins
+    return evaluate(psi.tables, spins, operator.connections, samples.vector)[0]
 
 
 def average(values: np.ndarray, samples: Samples) -> Estimate:
@@ -48,10 +88,36 @@ def average(values: np.ndarray, samples: Samples) -> Estimate:
     if samples.chains is None:
         return Estimate(mean, 0.0, variance)
     result = replace(estimate(values.real[samples.chains]), variance=variance)
-    # A flip of all spins is not progress: it maps one frozen chain onto another.
-    if len(samples.spins) <= 2 * len(samples.chains) and not result.warning:
-        aligned = samples.spins * samples.spins[:, :1]
-        if (aligned[samples.chains] == aligned[samples.chains[:, :1]]).all():
-            warning = "no local move was accepted, so the error is unknown"
-            return replace(result, error=math.nan, warning=warning)
-    return result
+    return replace(result, error=math.nan, warning=FROZEN) if frozen(samples) else result
+
+
+def fidelity(
+    first: RBM | ArrayLike, second: RBM | ArrayLike, magnetization: int | None = None
+) -> float:
+    """|⟨first|second⟩|² of two small states, each an RBM or a vector, once normalised.
+
+    A state that was trained in one sector means something only there: give its
+    `magnetization`, and both states are projected onto it.
+    """
+    u, v = (_unit_vector(state, magnetization) for state in (first, second))
+    if len(u) != len(v):
+        raise ValueError(f"One state has {len(u)} amplitudes and the other {len(v)}.")
+    return min(1.0, float(abs(np.vdot(u, v)) ** 2))
+
+
+def _unit_vector(state: RBM | ArrayLike, magnetization: int | None) -> np.ndarray:
+    if isinstance(state, RBM):
+        return state.state_vector(magnetization)
+    vector = np.array(state, dtype=complex)
+    sites = vector.size.bit_length() - 1
+    if vector.shape != (2**sites,) or not np.isfinite(vector).all():
+        raise ValueError(
+            f"A state vector has 2^N finite amplitudes; this has shape {vector.shape}."
+        )
+    largest = abs(vector).max()
+    if magnetization is not None:
+        vector[np.bitwise_count(np.arange(len(vector))) != sector(magnetization, sites)] = 0
+    if abs(vector).max() <= 1e-12 * largest:
+        raise ValueError("The state vector is zero, or has no part in that sector.")
+    vector /= largest
+    return vector / np.linalg.norm(vector)

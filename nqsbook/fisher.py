@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .diagnostics import checked_sample
 from .hamiltonian import PauliSum
 from .kernels import products
 from .kernels.jit import THREADS
@@ -12,7 +13,7 @@ from .kernels.local import evaluate
 from .kernels.simd import LANES, from_packs, to_packs
 from .limits import positive, require_memory, whole
 from .rbm import RBM
-from .sampling import Sampler, Samples, sample
+from .sampling import Sampler, Samples, most_configurations, sample
 
 RANK_THRESHOLD = 1e-10
 _SLICE = 2**22  # Entries in one temporary array.
@@ -182,9 +183,13 @@ def _vector(values: ArrayLike, length: int, each: str) -> np.ndarray:
 
 
 def fisher_matrix(psi: RBM, sampler: Sampler | Samples | None = None, seed: int = 0) -> np.ndarray:
-    """S as a D × D array, with no shift."""
+    """S as a D × D array, with no shift.
+
+    Like the spectrum and eigenpairs, it gives a warning if the chains have not mixed, and is
+    refused if the state has zeros that sampling would miss.
+    """
     require_dense(psi.size)
-    return FisherOperator(psi, sample(psi, sampler, seed)).matrix()
+    return FisherOperator(psi, checked_sample(psi, sampler, seed)).matrix()
 
 
 def fisher_spectrum(
@@ -192,12 +197,12 @@ def fisher_spectrum(
 ) -> np.ndarray:
     """The D eigenvalues of S, descending. At most (distinct samples − 1) are above zero."""
     require_spectrum(psi, sampler)
-    return FisherOperator(psi, sample(psi, sampler, seed)).spectrum()
+    return FisherOperator(psi, checked_sample(psi, sampler, seed)).spectrum()
 
 
-def require_spectrum(psi: RBM, sampler: object) -> None:
+def require_spectrum(psi: RBM, sampler: Sampler | Samples | None) -> None:
     """Refuse, before sampling, a spectrum that is too large."""
-    require_dense(min(psi.size, 2**psi.sites, getattr(sampler, "samples", 0) or 0))
+    require_dense(min(psi.size, most_configurations(psi, sampler)))
 
 
 def fisher_eigenpairs(
@@ -205,7 +210,7 @@ def fisher_eigenpairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `count` largest eigenvalues of S (all by default), and eigenvectors as columns."""
     require_dense(psi.size)
-    return FisherOperator(psi, sample(psi, sampler, seed)).eigenpairs(count)
+    return FisherOperator(psi, checked_sample(psi, sampler, seed)).eigenpairs(count)
 
 
 def rank(spectrum: ArrayLike, threshold: float = RANK_THRESHOLD) -> int:
@@ -223,6 +228,8 @@ def entanglement(vectors: np.ndarray, psi: RBM) -> np.ndarray:
     """The entropy, in nats, between the two layers in the weight part of each column."""
     from scipy.special import entr
 
+    if np.shape(vectors)[:1] != (psi.size,):
+        raise ValueError(f"Expected columns of length {psi.size}, not shape {np.shape(vectors)}.")
     blocks = vectors[psi.sites + psi.hidden :].T.reshape(-1, psi.sites, psi.hidden)
     squares = np.linalg.svd(blocks, compute_uv=False) ** 2
     total = squares.sum(axis=1, keepdims=True)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .limits import site_index, whole
+from .limits import require_memory, site_index, whole
 
 Term = tuple[float, str, tuple[int, ...]]
 ROUNDING = 1e-12
@@ -87,6 +87,8 @@ class PauliSum:
 
     def __matmul__(self, other: "PauliSum") -> "PauliSum":
         right = self._terms_of(other)
+        count = len(self.terms) * len(right)
+        require_memory(600 * count, f"A product of {count:,} terms", "For ⟨A²⟩, use A's variance.")
         products = ((c * d, p + q, i + j) for c, p, i in self.terms for d, q, j in right)
         return PauliSum(self.sites, products)
 
@@ -113,6 +115,11 @@ class PauliSum:
         if other.sites != self.sites:
             raise ValueError(f"One operator has {self.sites} sites and the other {other.sites}.")
         return other.terms
+
+    @property
+    def is_diagonal(self) -> bool:
+        """Whether the operator holds only Z."""
+        return not len(self.connections.flips)
 
     def conserves_magnetization(self) -> bool:
         """Whether the operator commutes with Σ Z."""

@@ -1,5 +1,6 @@
 """Graphs on which spins live."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,7 +21,7 @@ class Lattice:
     periodic = False
 
     def __init__(self, sites: int, edges: Iterable[Any]) -> None:
-        self.sites = whole(sites, "The number of sites", least=1)
+        self.sites = _count(sites)
         bonds: dict[frozenset[int], list[int]] = {}
         for edge in edges:
             if not hasattr(edge, "__len__") or len(edge) != 2:
@@ -64,9 +65,14 @@ def square(rows: int, columns: int | None = None, periodic: bool = True) -> Latt
     return _grid((whole(rows, "rows", least=1), whole(columns, "columns", least=1)), periodic)
 
 
+def _count(sites: int) -> int:
+    sites = whole(sites, "The number of sites", least=1)
+    require_memory(1000 * sites, f"A lattice of {sites:,} sites", "Use a smaller one.")
+    return sites
+
+
 def _grid(shape: tuple[int, ...], periodic: bool) -> Lattice:
-    sites = shape[0] * shape[-1] if len(shape) == 2 else shape[0]
-    require_memory(1000 * sites, f"A lattice of {sites} sites", "Use a smaller one.")
+    sites = _count(math.prod(shape))
     index = np.arange(sites).reshape(shape)
     edges: list[tuple[int, int]] = []
     for axis in reversed(range(len(shape))):

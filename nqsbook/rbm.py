@@ -6,8 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .kernels import amplitudes
-from .limits import finite, positive, require_memory, whole
+from .lattice import Lattice
+from .limits import finite, positive, require_memory, sector, site_index, whole
 from .spins import all_spins, as_spins
+
+LARGEST = 1e9
+"""Beyond this size of a parameter, rounding alone would change ψ by more than 1e-7."""
 
 
 class RBM:
@@ -48,6 +52,36 @@ class RBM:
             raise ValueError(f"Expected {self.size} parameters, not shape {parameters.shape}.")
         return RBM(*_split(parameters, self.sites, self.hidden))
 
+    def with_sign_rule(self, sublattice: Lattice | ArrayLike) -> "RBM":
+        """This state times Marshall's sign, the product of x_i over one sublattice.
+
+        That is the sign of the ground state of a bipartite antiferromagnet, so training from
+        here has only the moduli to learn. As exp(iπx/2) = ix, the sign is a shift of a, and the
+        Hamiltonian and every result stay in your basis. Give a bipartite `Lattice`, a list of
+        sites or a boolean mask.
+        """
+        if isinstance(sublattice, Lattice):
+            sublattice = sublattice.sublattice()
+        chosen = np.array(list(sublattice))  # type: ignore[arg-type]
+        if chosen.dtype != bool:
+            sites = [site_index(site, self.sites, "the sublattice") for site in chosen.tolist()]
+            if len(set(sites)) < len(sites):
+                raise ValueError("The sublattice lists a site twice. A mask must be boolean.")
+            chosen = np.isin(np.arange(self.sites), sites)
+        if chosen.shape != (self.sites,):
+            raise ValueError(f"The lattice has {chosen.size} sites but the RBM has {self.sites}.")
+        return RBM(self.a + 0.5j * np.pi * chosen, self.b, self.weights)
+
+    @cached_property
+    def can_vanish(self) -> bool:
+        """Whether some χ_j can come near iπ/2, where cosh χ_j and so ψ are zero."""
+        return bool((abs(self.b.imag) + abs(self.weights.imag).sum(axis=0) > 1.5).any())
+
+    def vanishes(self, spins: np.ndarray) -> np.ndarray:
+        """For each row of `spins`, whether ψ is zero up to rounding."""
+        chi = self.b + spins @ self.weights
+        return (np.hypot(chi.real, np.cos(chi.imag)) < 1e-12).any(axis=-1)
+
     @cached_property
     def tables(self) -> amplitudes.Tables:
         """The parameters in the form that the kernels read."""
@@ -64,16 +98,25 @@ class RBM:
         """ψ on the rows of an int8 array, scaled so that the largest has modulus 1."""
         scale, factor = amplitudes.amplitudes(self.tables, spins)
         factor *= np.exp(scale - scale.max())
-        return factor * (1 / np.abs(factor).max())
+        moduli = np.abs(factor)
+        if self.vanishes(spins[moduli.argmax()]):
+            raise ValueError("ψ is zero on every configuration of this sum, so it has no norm.")
+        return factor * (1 / moduli.max())
 
-    def state_vector(self) -> np.ndarray:
-        """The normalised state in Kronecker order: site 0 most significant, +1 first."""
+    def state_vector(self, magnetization: int | None = None) -> np.ndarray:
+        """The normalised state in Kronecker order: site 0 most significant, +1 first.
+
+        With `magnetization`, it is projected onto that sector, as a sampler's is in training.
+        """
+        down = None if magnetization is None else sector(magnetization, self.sites)
         require_memory(
-            (self.sites + 64) * 2**self.sites,
+            (self.sites + 80) * 2**self.sites,
             f"The state vector of {self.sites} spins",
             "Use log_amplitude on chosen configurations, or sample with Metropolis.",
         )
-        vector = self.amplitudes(all_spins(self.sites)[1])
+        index, spins = all_spins(self.sites, down)
+        vector = np.zeros(2**self.sites, complex)
+        vector[index] = self.amplitudes(spins)
         return vector / np.linalg.norm(vector)
 
     def __reduce__(self) -> tuple:
@@ -89,8 +132,10 @@ def _split(parameters: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarr
 
 def _parameter(values: ArrayLike, name: str) -> np.ndarray:
     array = np.array(values, dtype=complex, order="C")
-    if not np.isfinite(array).all():
-        index = np.argwhere(~np.isfinite(array))[0].tolist()
-        raise ValueError(f"The RBM parameter {name}{index} is {array[tuple(index)]}, not finite.")
+    if not (usable := abs(array) <= LARGEST).all():
+        index = np.argwhere(~usable)[0].tolist()
+        value = array[tuple(index)]
+        fault = f"above the limit of {LARGEST:g}" if np.isfinite(value) else "not finite"
+        raise ValueError(f"The RBM parameter {name}{index} is {value}, {fault}.")
     array.flags.writeable = False
     return array

@@ -3,13 +3,18 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .rbm import RBM
 from .solver import Memory
-from .statistics import R_HAT_LIMIT, Estimate
+from .statistics import R_HAT_LIMIT, TOO_SHORT, UNMIXED, Estimate
+from .storage import FilePath, write_csv
+
+HISTORY = ("energy", "error", "variance", "r_hat", "iterations")
+WINDOW = 20  # The steps over which the end of a run is judged.
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Epoch:
     """All that the loop needs to go on after `number` steps.
 
@@ -23,6 +28,9 @@ class Epoch:
     memory: Memory = field(default_factory=dict)
     energy: Estimate | None = None
 
+    def __repr__(self) -> str:
+        return f"Epoch({self.number}, {self.state!r}, energy {self.energy!r})"
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -30,7 +38,8 @@ class Run:
 
     Entry k of `energy`, `error`, `variance` and `r_hat` is measured at epoch k, that is, after
     k steps. `iterations` counts the products with S in each step's solve. `states`, `spectra`
-    and `eigenvectors` (as columns) are keyed by epoch.
+    and `eigenvectors` (as columns) are keyed by epoch. If the sampler kept to one
+    `magnetization`, the states mean something only there: measure them with the same.
     """
 
     state: RBM
@@ -42,20 +51,53 @@ class Run:
     states: dict[int, RBM] = field(default_factory=dict)
     spectra: dict[int, np.ndarray] = field(default_factory=dict)
     eigenvectors: dict[int, np.ndarray] = field(default_factory=dict)
+    magnetization: int | None = None
+    spectrum_warning: str = ""
 
     @property
     def warning(self) -> str:
-        """Empty, or why the last energies are not to be trusted."""
-        if np.isnan(self.error[-1:]).any():
-            return "no local move was accepted in the last step, so its error is unknown"
-        if len(self.r_hat) and np.median(self.r_hat[-20:]) > R_HAT_LIMIT:
-            return "the chains have not mixed in the last steps; draw more samples"
-        return ""
+        """Empty, or why the last energies or a spectrum are not to be trusted."""
+        if not len(self.energy):
+            return self.spectrum_warning
+        if self._has_risen():
+            return "the energy has risen from its lowest value; lower the rate or raise the shift"
+        if np.isnan(self.error[-1]):
+            return "the chains or the energy did not move in the last step, so its error is unknown"
+        if np.isnan(self.r_hat[-1]):
+            return TOO_SHORT
+        return UNMIXED if np.median(self.r_hat[-WINDOW:]) > R_HAT_LIMIT else self.spectrum_warning
+
+    def _has_risen(self) -> bool:
+        """Whether the run has lost over 5% of its descent, by more than noise can explain."""
+        width = min(WINDOW, 1 + len(self.energy) // 10)
+        smooth = np.median(sliding_window_view(self.energy, width), axis=1)
+        lowest = min(self.energy[0], smooth.min())
+        noise = np.median(np.nan_to_num(self.error)) + 1e-6 * abs(lowest)
+        return bool(smooth[-1] - lowest > 0.05 * (self.energy[0] - lowest) + 6 * noise)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The history as named columns, one row a step; ``pandas.DataFrame`` takes it as it is."""
+        columns = {name: getattr(self, name).copy() for name in HISTORY}
+        return {"epoch": np.arange(len(self.energy)), **columns}
+
+    def to_csv(self, path: FilePath) -> None:
+        """Write `arrays` as a table."""
+        write_csv(path, self.arrays())
+
+    def spectra_to_csv(self, path: FilePath) -> None:
+        """Write the spectra as a table: the `index` from 1, and a column for each epoch."""
+        if not self.spectra:
+            raise ValueError("This run has no spectra. Pass spectra=[epochs] to optimize.")
+        columns = {f"epoch_{epoch}": values for epoch, values in self.spectra.items()}
+        write_csv(path, {"index": np.arange(1, self.state.size + 1), **columns})
 
     def __repr__(self) -> str:
         parts = [f"{len(self.energy)} steps of {self.state!r}"]
+        if self.magnetization is not None:
+            parts.append(f"at magnetization {self.magnetization}")
         if len(self.energy):
             parts.append(f"last energy {self.energy[-1]:.6f} ± {self.error[-1]:.2g}")
-        if self.spectra:
-            parts.append(f"spectra at epochs {list(self.spectra)}")
+        if epochs := list(self.spectra):
+            shown = [*epochs[:2], "…", epochs[-1]] if len(epochs) > 6 else epochs
+            parts.append(f"spectra at epochs {', '.join(map(str, shown))}")
         return f"Run({', '.join(parts)})" + (f" UNRELIABLE: {self.warning}" if self.warning else "")

@@ -1,7 +1,7 @@
 """Samplers. Each returns distinct configurations with weights, so estimators are written once."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -10,10 +10,15 @@ from .kernels.local import NO_VECTOR
 from .kernels.metropolis import run_chains
 from .limits import positive, require_memory, sector, whole
 from .rbm import RBM
-from .spins import all_spins, pack_bits
+from .spins import all_spins, as_spins, pack_bits
 
 NEGLIGIBLE = 1e-26
-"""The exact sum leaves out relative weights below this: they are zeros of ψ, up to rounding."""
+"""The exact sum leaves out relative weights below this, unless they may be zeros of ψ."""
+
+ROUNDED_ZERO = 1e-38
+"""The least that |cosh χ|² can be in floating point."""
+
+ESCAPE_ROUNDS = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,18 +26,25 @@ class Samples:
     """Distinct configurations `spins` (n, N) and their `weights`, which sum to 1.
 
     From Markov chains, `spins[chains]` is the record (chains, length, N). From an exact sum,
-    `chains` is None and `vector` holds every amplitude.
+    `chains` is None and `vector` holds every amplitude. `sample` notes the `state`,
+    `magnetization` and `power` of the distribution, so that they are never used for another.
     """
 
     spins: np.ndarray
     weights: np.ndarray
     chains: np.ndarray | None = None
     vector: np.ndarray = field(default_factory=lambda: NO_VECTOR)
+    state: RBM | None = None
+    magnetization: int | None = None
+    power: float = 2.0
 
     @classmethod
     def from_chains(cls, visited: np.ndarray) -> "Samples":
-        """Merge the repeats in an int8 record of shape (chains, length, N)."""
-        spins = visited.reshape(-1, visited.shape[-1])
+        """Merge the repeats in a record of ±1 of shape (chains, length, N)."""
+        visited = np.asarray(visited)
+        if visited.ndim != 3 or not visited.size:
+            raise ValueError(f"A record has shape (chains, length, N), not {visited.shape}.")
+        spins = as_spins(visited, visited.shape[-1]).reshape(-1, visited.shape[-1])
         words = pack_bits(spins)
         # Sorted neighbours differ in few spins, which the kernels use.
         order = np.argsort(words[:, 0]) if words.shape[1] == 1 else np.lexsort(words.T[::-1])
@@ -110,6 +122,18 @@ class Metropolis(_Distribution):
         walkers = 1 - 2 * down.astype(np.int8)
         cooling = np.minimum(1, np.linspace(0.02, 2, 200 + 4 * psi.sites))
         self._advance(psi, walkers, np.outer(cooling, self._powers()), rng)
+        # A walker on a zero of ψ drifts among zeros until it finds a way off, and never returns.
+        for _ in range(ESCAPE_ROUNDS if psi.can_vanish else 0):
+            if not (stuck := psi.vanishes(walkers[:, 0])).any():
+                break
+            lost = walkers[stuck]
+            self._advance(psi, lost, np.outer(cooling, self._powers()), rng)
+            walkers[stuck] = lost
+        if psi.can_vanish and psi.vanishes(walkers[:, 0]).any():
+            raise ValueError(
+                "A chain found only configurations where ψ is zero. The state vanishes on the "
+                "sampler's sector, or on so much of it that only FullSum can find the rest."
+            )
         return walkers
 
     def draw(
@@ -150,14 +174,22 @@ class Tempering(Metropolis):
 class FullSum(_Distribution):
     """Every configuration, or all with Σ x = `magnetization`, weighted by |ψ|^`power`."""
 
+    def _weights(self, amplitudes: np.ndarray) -> np.ndarray:
+        return (amplitudes.real**2 + amplitudes.imag**2) ** (self.power / 2)
+
     def _down(self, psi: RBM) -> int | None:
         return None if self.magnetization is None else sector(self.magnetization, psi.sites)
 
     def start(self, psi: RBM, rng: np.random.Generator) -> np.ndarray:
+        self.count(psi)
+        return np.empty(0, np.int8)
+
+    def count(self, psi: RBM) -> int:
+        """The number of configurations in the sum, which is refused if they cannot fit."""
         down = self._down(psi)
         count = 2**psi.sites if down is None else math.comb(psi.sites, down)
         _require_room(psi, count, "Sample with Metropolis instead.", extra=32 * 2**psi.sites)
-        return np.empty(0, np.int8)
+        return count
 
     def draw(
         self, psi: RBM, walkers: np.ndarray, rng: np.random.Generator
@@ -166,10 +198,14 @@ class FullSum(_Distribution):
         amplitudes = psi.amplitudes(spins)
         vector = np.zeros(2**psi.sites, complex)
         vector[index] = amplitudes
-        weights = (amplitudes.real**2 + amplitudes.imag**2) ** (self.power / 2)
-        kept = weights > NEGLIGIBLE
+        weights = self._weights(amplitudes)
+        # At a zero of ψ, |ψ|² O†O and |ψ E_loc|² are finite, and rounding stands in for the limit.
+        kept = weights > NEGLIGIBLE * (ROUNDED_ZERO if psi.can_vanish else 1)
         if not kept.all():
-            spins, weights = spins.compress(kept, axis=0), weights[kept]
+            # That needs the very rounding that the kernels will meet on their way through `spins`.
+            spins = spins.compress(kept, axis=0)
+            vector[index[kept]] = amplitudes = psi.amplitudes(spins)
+            weights = self._weights(amplitudes)
         return Samples(spins, weights / weights.sum(), None, vector), walkers
 
 
@@ -178,14 +214,37 @@ def _require_room(psi: RBM, count: int, instead: str, extra: int = 0) -> None:
     require_memory(count * each + extra, f"A sum over so many states of {psi.sites} spins", instead)
 
 
+def checked(sampler: Sampler | None) -> Sampler:
+    """`sampler`, or the default in place of None."""
+    if sampler is not None and (isinstance(sampler, type) or not hasattr(sampler, "draw")):
+        raise TypeError(f"Expected a sampler, such as Metropolis() or FullSum(), not {sampler!r}.")
+    return sampler or Metropolis()
+
+
+def most_configurations(psi: RBM, sampler: Sampler | Samples | None) -> int:
+    """The most distinct configurations that one draw can give, or 0 if the sampler does not say."""
+    if isinstance(sampler, Samples):
+        return len(sampler.spins)
+    if isinstance(sampler, FullSum):
+        return sampler.count(psi)
+    return min(2**psi.sites, getattr(checked(sampler), "samples", 0))
+
+
 def sample(psi: RBM, sampler: Sampler | Samples | None = None, seed: int = 0) -> Samples:
     """Draw once from freshly equilibrated walkers. The default sampler is `Metropolis()`.
 
-    Samples are passed through, so one draw can serve several estimates.
+    Samples of `psi` are passed through, so one draw can serve several estimates.
     """
+    if not isinstance(psi, RBM):
+        raise TypeError(f"Expected an RBM, such as run.state, not {psi!r}.")
     if isinstance(sampler, Samples):
         if sampler.spins.shape[1] != psi.sites:
             raise ValueError(f"The samples have {sampler.spins.shape[1]} sites, not {psi.sites}.")
+        source = sampler.state or psi
+        if source is not psi and not np.array_equal(source.parameters, psi.parameters):
+            raise ValueError("The samples were drawn from another state. Draw them from this one.")
         return sampler
-    sampler, rng = sampler or Metropolis(), np.random.default_rng(seed)
-    return sampler.draw(psi, sampler.start(psi, rng), rng)[0]
+    sampler, rng = checked(sampler), np.random.default_rng(seed)
+    samples = sampler.draw(psi, sampler.start(psi, rng), rng)[0]
+    power = getattr(sampler, "power", 2.0)
+    return replace(samples, state=psi, magnetization=sampler.magnetization, power=power)

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 
 import numpy as np
 
 from .checkpoint import Checkpoint, Record
+from .diagnostics import ZEROS, misses_zeros, mixing_fault
 from .estimators import average, check_compatible
 from .fisher import FisherOperator, require_dense, require_spectrum
 from .hamiltonian import PauliSum
-from .limits import whole
+from .limits import require_memory, whole
 from .optimizers import SR, Optimizer
-from .rbm import RBM
+from .rbm import LARGEST, RBM
 from .run import Epoch, Run
-from .sampling import Metropolis, Sampler, sample
+from .sampling import Sampler, checked, sample
 
 
 def train(
@@ -44,10 +46,11 @@ def _step(
     samples, walkers = sampler.draw(psi, epoch.walkers, rng)
     fisher = FisherOperator(psi, samples, hamiltonian)
     energy = average(fisher.local_values, samples)
-    parameters = psi.parameters + optimizer.step(fisher, fisher.force(fisher.local_values), memory)
-    if not np.isfinite(parameters).all():
-        index = np.flatnonzero(~np.isfinite(parameters))[0]
-        raise FloatingPointError(f"Parameter {index} is no longer finite. Lower the rate.")
+    parameters = psi.parameters + optimizer.step(fisher, fisher.gradient, memory)
+    if not (usable := abs(parameters) <= LARGEST).all():
+        index = usable.argmin()
+        fault = "has diverged" if np.isfinite(parameters[index]) else "is no longer finite"
+        raise FloatingPointError(f"Parameter {index} {fault}. Lower the rate.")
     return Epoch(epoch.number + 1, psi.with_parameters(parameters), walkers, memory, energy)
 
 
@@ -74,16 +77,18 @@ def optimize(
     """
     from tqdm.auto import tqdm
 
-    sampler, optimizer = sampler or Metropolis(), optimizer or SR()
-    if not hasattr(sampler, "draw") or not hasattr(optimizer, "step"):
-        raise TypeError(f"Expected a sampler, then an optimizer, not {sampler!r}, {optimizer!r}.")
+    sampler, optimizer = checked(sampler), optimizer or SR()
+    if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
+        raise TypeError(f"Expected an optimizer, such as SR(rate=0.01), not {optimizer!r}.")
     check_compatible(hamiltonian, psi, sampler)
     steps, seed = whole(steps, "steps"), whole(seed, "seed")
     keep, spectra = _epochs(keep, "keep", steps), _epochs(spectra, "spectra", steps)
-    if whole(eigenvectors, "eigenvectors") and not spectra:
+    if (eigenvectors := whole(eigenvectors, "eigenvectors")) and not spectra:
         raise ValueError("eigenvectors= needs spectra=, the epochs at which to measure them.")
     if spectra:
         require_dense(psi.size) if eigenvectors else require_spectrum(psi, sampler)
+    vectors = 6 * len(keep | spectra) + len(spectra) * (1 + min(eigenvectors, psi.size))
+    require_memory(16 * psi.size * vectors, "Keeping these epochs", "Keep fewer of them.")
 
     record = Record(psi, keep | spectra)
     if checkpoint is not None:
@@ -97,14 +102,27 @@ def optimize(
             if (e := epoch.energy) is not None:
                 bar.set_postfix_str(f"E = {e.mean:.6f} ± {e.error:.1g}", refresh=False)
                 bar.update()
-    run = Run(epoch.state, *record.columns())
+    *measured, iterations = record.columns().copy()
+    run = Run(epoch.state, *measured, iterations.astype(int))  # type: ignore[call-arg]
     run.states.update({number: record.states[number] for number in sorted(record.keep)})
-    for number in sorted(spectra):
-        fisher = FisherOperator(run.states[number], sample(run.states[number], sampler, seed))
-        run.spectra[number] = fisher.spectrum()
-        if eigenvectors:
-            run.eigenvectors[number] = fisher.eigenpairs(eigenvectors)[1]
+    faults = [_measure(run, number, sampler, seed, eigenvectors) for number in sorted(spectra)]
+    fault = next(filter(None, faults), "")
+    run = replace(run, magnetization=sampler.magnetization, spectrum_warning=fault)
+    if progress and run.warning:
+        tqdm.write(f"UNRELIABLE: {run.warning}.")
     return run
+
+
+def _measure(run: Run, number: int, sampler: Sampler, seed: int, eigenvectors: int) -> str:
+    """Add the spectrum at epoch `number` to `run`, and return its fault, if it has one."""
+    psi = run.states[number]
+    samples = sample(psi, sampler, seed)
+    fisher = FisherOperator(psi, samples)
+    run.spectra[number] = fisher.spectrum()
+    if eigenvectors:
+        run.eigenvectors[number] = fisher.eigenpairs(eigenvectors)[1]
+    fault = ZEROS if misses_zeros(psi, samples) else mixing_fault(psi, samples)
+    return fault and f"for the spectrum at epoch {number}, {fault}"
 
 
 def _epochs(epochs: Iterable[int], name: str, steps: int) -> set[int]:
