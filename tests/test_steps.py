@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 import reference
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 import nqsbook as nq
@@ -25,7 +25,7 @@ def dense(psi):
     return x, p, np.sqrt(p)[:, None] * (o - p @ o)
 
 
-@settings(max_examples=15, derandomize=True, deadline=None)
+@reference.quick
 @given(st.integers(2, 7), st.integers(1, 4), st.integers(0, 99))
 def test_perturbation_theory_gives_every_eigenvalue_above_the_second_step(sites, alpha, seed):
     psi = nq.RBM.random(sites, alpha, scale=1e-4, seed=seed)

@@ -67,7 +67,8 @@ def watch_training(field: float, sites: int, alpha: float, seed: int = 0) -> Ite
         if epoch.energy and epoch.number > 1:  # a step measures the epoch before it
             energies.append(epoch.energy.mean)
         if epoch.number in FRAMES:
-            spectra.append(nq.fisher_spectrum(epoch.state, nq.Metropolis(2 * count), seed))
+            samples = nq.sample(epoch.state, nq.Metropolis(2 * count), seed)
+            spectra.append(nq.FisherOperator(epoch.state, samples).spectrum())
             rescaled = (np.array(energies) - ground) / (energies[0] - ground)
             extent = FRAMES[-1], max(2000, psi.size)
             yield snapshot(field, sites, epoch.number, rescaled, (spectra[0], spectra[-1]), extent)

@@ -56,7 +56,7 @@ def pair_content(results: Results, runs: Sequence[Training]) -> Figure:
     sites = runs[0].model.sites
     size = 2 * second_step(sites)
     style.spectrum_axes(spectrum, sites, size=size, limits=(1e-6, 1e3))
-    content.set(xlabel="index k", ylabel="share of degree ≤ 2", ylim=(0, 1.03))
+    content.set(xlabel="index k", ylabel="share of degree ≤ 2", ylim=(-0.04, 1.04))
     style.mark(content, second_step(sites), "N(N+1)/2")
     for run, colour in zip(runs, style.COLOURS):
         values, share = eigenvalues(results, run), results[steps.PairContent(run.spectrum())]
@@ -70,7 +70,7 @@ def pair_content(results: Results, runs: Sequence[Training]) -> Figure:
 
 def _picture(ax: Axes, values: np.ndarray, title: str, colours: str, norm: Normalize) -> AxesImage:
     ax.grid(False)
-    ax.set(xticks=[], yticks=[])
+    ax.set(xticks=[], yticks=[], anchor="W")
     ax.spines[:].set(visible=True, color=style.GREY)
     style.title(ax, title)
     return ax.imshow(values, cmap=colours, norm=norm, interpolation="nearest")

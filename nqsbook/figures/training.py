@@ -57,7 +57,7 @@ def plot_error(ax: Axes, results: Results, run: Training, **line: Any) -> None:
     error = results[run]["energy"] / results[run]["exact"] - 1
     ax.plot([b.mean() for b in blocks], [abs(error[b].mean()) for b in blocks], **line)
     style.log_scale(ax)
-    ax.set(xlabel="epoch", ylabel="|E − E₀| / |E₀|", ylim=(1e-7, 1))
+    ax.set(xlabel="epoch", ylabel="|E − E₀| / |E₀|", ylim=(1e-8, 1))
 
 
 def energy_curves(
