@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -136,10 +136,15 @@ class Training(Experiment):
     def spectrum(
         self, epoch: int | None = None, samples: int | None = None, vectors: bool = False
     ) -> "Spectrum":
-        """The experiment that measures S at a kept epoch, by default the last, with 2D samples."""
+        """The experiment that measures S at a kept epoch, by default the last, with 2D samples.
+
+        It uses the paper's parallel tempering. In the ordered phase plain Metropolis samples are
+        correlated over tens of sweeps, which training averages out but a single spectrum cannot.
+        """
         epoch, sampler = self._kept(epoch), self.sampler
         if not isinstance(sampler, nq.FullSum):
-            sampler = replace(sampler, samples=2 * self.size if samples is None else samples)
+            count = 2 * self.size if samples is None else samples
+            sampler = nq.Tempering(count, magnetization=sampler.magnetization)
         return Spectrum(epoch, self if epoch else self.start, sampler, vectors)
 
     def _kept(self, epoch: int | None) -> int:
