@@ -83,7 +83,17 @@ class RMSProp(_Rule):
 
 @dataclass(frozen=True)
 class PaperRMSProp(RMSProp):
-    """Park and Kastoryano's Algorithm 1: RMSProp with |⟨O⟩|² in place of |f|²."""
+    """Park and Kastoryano's Algorithm 1: RMSProp with |⟨O⟩|² in place of |f|².
+
+    A sampled ⟨x_i⟩ can be exactly 0. The step of a_i is then about 1e4, and pins that spin. We
+    cut its real part to ±15, which gives the same state to 1e-13 and keeps the kernels fast.
+    """
+
+    def step(self, fisher: FisherOperator, force: np.ndarray, memory: Memory) -> np.ndarray:
+        change = super().step(fisher, force, memory)
+        biases = change.real[: fisher.psi.sites]
+        biases.clip(-15, 15, out=biases)
+        return change
 
     def _scaled_by(self, fisher: FisherOperator, force: np.ndarray) -> np.ndarray:
         return fisher.mean

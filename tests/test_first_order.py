@@ -42,3 +42,11 @@ def test_every_arm_can_reach_its_ground_state(arm):
 def test_a_run_that_diverges_counts_as_a_failure():
     result = Trials(1.0, nq.SGD(1e308), sites=4, samples=32, steps=20, seeds=[0]).compute()
     assert result["final"].tolist() == [np.inf]
+
+
+def test_a_sampled_mean_of_zero_pins_a_spin_and_training_goes_on():
+    hamiltonian, psi = nq.transverse_ising(nq.chain(8), 2.0), nq.RBM.random(8)
+    settings = nq.Metropolis(64), nq.PaperRMSProp(1e-3), 3
+    runs = [nq.optimize(hamiltonian, psi, *settings, seed, progress=False) for seed in range(8)]
+    pinned = [run for run in runs if abs(run.state.a.real).max() > 10]
+    assert pinned and all(abs(run.energy + 15).max() < 8 for run in pinned)

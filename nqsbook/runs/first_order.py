@@ -51,7 +51,7 @@ def diagnose(psi: nq.RBM, samples: nq.Samples) -> dict[str, float]:
     return {
         "walls": int((commonest != np.roll(commonest, 1)).sum()),
         "parity": nq.expect(flip_all, psi, samples).mean,
-        "dimension": nq.effective_dimension(nq.fisher_spectrum(psi, samples)),
+        "dimension": nq.effective_dimension(nq.FisherOperator(psi, samples).spectrum()),
     }
 
 

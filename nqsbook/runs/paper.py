@@ -56,8 +56,9 @@ def tempered(run: Training) -> Training:
 
 
 def ring_rmsprop(field: float, rate: float) -> Training:
-    """The paper's variant of RMSProp, in Figs. 6 and 10."""
-    return replace(ring(field), optimizer=nq.PaperRMSProp(rate), keep=())
+    """The paper's variant of RMSProp, in Figs. 6 and 10. Each run has a seed of its own."""
+    seed = 5 * round(5 * field) + RMSPROP_RATES.index(rate)
+    return replace(ring(field, seed), optimizer=nq.PaperRMSProp(rate), keep=())
 
 
 def ring_sr(field: float, rate: float) -> Training:
