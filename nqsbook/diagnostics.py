@@ -16,6 +16,16 @@ ZEROS = (
 PROBES = 32
 
 
+def sector_fault(psi: RBM, samples: Samples) -> str:
+    """Empty, unless `samples` stray from the sector in which `psi` was trained."""
+    if psi.magnetization in (None, samples.magnetization):
+        return ""
+    return (
+        f"the state was trained at magnetization={psi.magnetization} and is arbitrary elsewhere; "
+        "give the sampler the same"
+    )
+
+
 def frozen(samples: Samples) -> bool:
     """Whether no chain moved. A flip of all spins maps one frozen chain onto another."""
     if samples.chains is None or len(samples.spins) > 2 * len(samples.chains):
@@ -76,6 +86,6 @@ def checked_sample(psi: RBM, sampler: Sampler | Samples | None, seed: int) -> Sa
     samples = sample(psi, sampler, seed)
     if misses_zeros(psi, samples):
         raise ValueError(f"Sampling cannot find S: {ZEROS}.")
-    if fault := mixing_fault(psi, samples):
+    if fault := sector_fault(psi, samples) or mixing_fault(psi, samples):
         warnings.warn(f"S is UNRELIABLE: {fault}.", RuntimeWarning, stacklevel=3)
     return samples

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .diagnostics import FROZEN, PROBES, frozen
+from .diagnostics import FROZEN, PROBES, frozen, sector_fault
 from .hamiltonian import PauliSum
 from .kernels.local import evaluate
 from .limits import sector
@@ -23,6 +23,8 @@ def expect(
     check_compatible(operator, psi, sampler)
     samples = sample(psi, sampler, seed)
     result = average(local_values(operator, psi, samples), samples)
+    if fault := sector_fault(psi, samples):
+        return replace(result, warning=fault)
     if result.warning == CONSTANT and _holds_everywhere(result.mean, operator, psi, samples):
         return replace(result, error=0.0, warning="")
     return replace(result, variance=result.variance + _variance_left_out(operator, psi, samples))
@@ -56,11 +58,11 @@ def check_compatible(operator: PauliSum, psi: RBM, sampler: object) -> None:
         raise TypeError(f"Expected a PauliSum and then an RBM, not {operator!r} and {psi!r}.")
     if operator.sites != psi.sites:
         raise ValueError(f"The operator has {operator.sites} sites but the RBM has {psi.sites}.")
-    if getattr(sampler, "magnetization", None) is not None and operator.sector_leak:
+    if getattr(sampler or psi, "magnetization", None) is not None and operator.sector_leak:
         raise ValueError(
-            "The sampler keeps to one magnetization sector, but the operator's term on sites "
-            f"{operator.sector_leak[0][2]} leaves it. Leave out magnetization=, or measure the "
-            "part that stays, such as (XX + YY)/2 for XX."
+            "Sampling keeps to one magnetization sector, but the operator's term on sites "
+            f"{operator.sector_leak[0][2]} leaves it. Use a sampler without magnetization=, "
+            "or the part that stays, such as (XX + YY)/2 for XX."
         )
     if not operator.is_diagonal:
         require_born_rule(sampler)
@@ -96,8 +98,8 @@ def fidelity(
 ) -> float:
     """|⟨first|second⟩|² of two small states, each an RBM or a vector, once normalised.
 
-    A state that was trained in one sector means something only there: give its
-    `magnetization`, and both states are projected onto it.
+    With `magnetization`, both are projected onto that sector. Otherwise an RBM that was trained
+    in a sector is projected onto its own.
     """
     u, v = (_unit_vector(state, magnetization) for state in (first, second))
     if len(u) != len(v):
@@ -108,6 +110,8 @@ def fidelity(
 def _unit_vector(state: RBM | ArrayLike, magnetization: int | None) -> np.ndarray:
     if isinstance(state, RBM):
         return state.state_vector(magnetization)
+    if not np.iterable(state):
+        raise TypeError(f"Expected a vector or an RBM, such as run.state, not {state!r}.")
     vector = np.array(state, dtype=complex)
     sites = vector.size.bit_length() - 1
     if vector.shape != (2**sites,) or not np.isfinite(vector).all():

@@ -12,7 +12,7 @@ from .kernels.jit import THREADS
 from .kernels.local import evaluate
 from .kernels.simd import LANES, from_packs, to_packs
 from .limits import positive, require_memory, whole
-from .rbm import RBM
+from .rbm import RBM, as_rbm
 from .sampling import Sampler, Samples, most_configurations, sample
 
 RANK_THRESHOLD = 1e-10
@@ -188,7 +188,7 @@ def fisher_matrix(psi: RBM, sampler: Sampler | Samples | None = None, seed: int 
     Like the spectrum and eigenpairs, it gives a warning if the chains have not mixed, and is
     refused if the state has zeros that sampling would miss.
     """
-    require_dense(psi.size)
+    require_dense(as_rbm(psi).size)
     return FisherOperator(psi, checked_sample(psi, sampler, seed)).matrix()
 
 
@@ -202,14 +202,14 @@ def fisher_spectrum(
 
 def require_spectrum(psi: RBM, sampler: Sampler | Samples | None) -> None:
     """Refuse, before sampling, a spectrum that is too large."""
-    require_dense(min(psi.size, most_configurations(psi, sampler)))
+    require_dense(min(as_rbm(psi).size, most_configurations(psi, sampler)))
 
 
 def fisher_eigenpairs(
     psi: RBM, sampler: Sampler | Samples | None = None, seed: int = 0, count: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The `count` largest eigenvalues of S (all by default), and eigenvectors as columns."""
-    require_dense(psi.size)
+    require_dense(as_rbm(psi).size)
     return FisherOperator(psi, checked_sample(psi, sampler, seed)).eigenpairs(count)
 
 

@@ -12,9 +12,9 @@ from .limits import require_memory, site_index, whole
 class Lattice:
     """An undirected graph on the sites 0 … `sites` − 1.
 
-    `edges` is any collection of pairs: a list, an array or a NetworkX edge view. Each pair is
-    one bond, in the order given, and may appear only once. `shape` and `periodic` describe the
-    lattices that `chain` and `square` make.
+    `edges` is any collection of pairs: a list, an array or a NetworkX edge view (after
+    `convert_node_labels_to_integers`). Each pair is one bond, in the order given, and may appear
+    only once. `shape` and `periodic` describe the lattices that `chain` and `square` make.
     """
 
     shape: tuple[int, ...] | None = None
@@ -25,7 +25,9 @@ class Lattice:
         bonds: dict[frozenset[int], list[int]] = {}
         for edge in edges:
             if not hasattr(edge, "__len__") or len(edge) != 2:
-                raise ValueError(f"Edge {edge!r} is not a pair of sites.")
+                raise ValueError(
+                    f"Edge {edge!r} is not a pair of sites. For a graph, pass graph.edges."
+                )
             pair = [site_index(site, self.sites, f"edge {edge}") for site in edge]
             if pair[0] == pair[1]:
                 raise ValueError(f"Edge {edge} joins a site to itself.")

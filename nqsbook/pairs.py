@@ -5,17 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .diagnostics import sector_fault
 from .estimators import average, require_born_rule
 from .kernels.amplitudes import Tables, flipped, new_walkers, norm, place_flipped, reliable, visit
 from .kernels.jit import kernel
 from .limits import require_memory
-from .rbm import RBM
+from .rbm import RBM, as_rbm
 from .sampling import Sampler, Samples, most_configurations, sample
 
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
-    """`mean[i, j]` and its standard `error[i, j]`; `warning` is that of the first flagged pair."""
+    """`mean[i, j]` and its standard `error[i, j]`; `warning` names the first fault, if any."""
 
     mean: np.ndarray
     error: np.ndarray
@@ -28,7 +29,11 @@ class Correlations:
 
 
 def correlations(
-    psi: RBM, letters: str, sampler: Sampler | Samples, seed: int = 0, connected: bool = False
+    psi: RBM,
+    letters: str,
+    sampler: Sampler | Samples | None = None,
+    seed: int = 0,
+    connected: bool = False,
 ) -> Correlations:
     """⟨P_i P_j⟩ for all sites i and j, where `letters` is "XX", "YY" or "ZZ".
 
@@ -37,7 +42,7 @@ def correlations(
     """
     if not isinstance(letters, str) or letters.upper() not in ("XX", "YY", "ZZ"):
         raise ValueError(f"letters must be 'XX', 'YY' or 'ZZ', not {letters!r}.")
-    letter, n = letters[0].upper(), psi.sites
+    letter, n = letters[0].upper(), as_rbm(psi).sites
     if letter != "Z":
         require_born_rule(sampler)
     size = 16 * n * (n + 5 * most_configurations(psi, sampler))
@@ -45,7 +50,7 @@ def correlations(
     samples = sample(psi, sampler, seed)
     singles = _local_values(psi, samples, letter, np.arange(n)[:, None])
     means = singles @ samples.weights * connected
-    mean, error, warning = np.empty((n, n)), np.zeros((n, n)), ""
+    mean, error, warning = np.empty((n, n)), np.zeros((n, n)), sector_fault(psi, samples)
     for i in range(n):
         later = np.arange(i + 1, n)
         rows = _local_values(psi, samples, letter, np.c_[np.full_like(later, i), later])

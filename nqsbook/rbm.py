@@ -18,7 +18,12 @@ class RBM:
     """ψ(x) = exp(a·x) ∏_j 2 cosh χ_j, with χ = b + Wᵀx and x ∈ {±1}^N.
 
     `a`, `b` and `weights` have shapes (N,), (M,) and (N, M). They are copied and read-only.
+
+    A state that `optimize` trained in one sector is arbitrary outside it, so it remembers that
+    `magnetization`: measurements keep to it by default, and are flagged if they do not.
     """
+
+    magnetization: int | None = None
 
     def __init__(self, a: ArrayLike, b: ArrayLike, weights: ArrayLike) -> None:
         self.a, self.b = _parameter(a, "a"), _parameter(b, "b")
@@ -46,11 +51,20 @@ class RBM:
         return np.concatenate([self.a, self.b, self.weights.ravel()])
 
     def with_parameters(self, parameters: ArrayLike) -> "RBM":
-        """An RBM of the same shape with other parameters."""
+        """An RBM of the same shape and sector with other parameters."""
         parameters = np.asarray(parameters)
         if parameters.shape != (self.size,):
             raise ValueError(f"Expected {self.size} parameters, not shape {parameters.shape}.")
-        return RBM(*_split(parameters, self.sites, self.hidden))
+        psi = RBM(*_split(parameters, self.sites, self.hidden))
+        psi.magnetization = self.magnetization
+        return psi
+
+    def in_sector(self, magnetization: int | None) -> "RBM":
+        """The same parameters, meant for the sector Σ x = `magnetization`, or for all if None."""
+        psi = RBM(self.a, self.b, self.weights)
+        if magnetization is not None:
+            psi.magnetization = self.sites - 2 * sector(magnetization, self.sites)
+        return psi
 
     def with_sign_rule(self, sublattice: Lattice | ArrayLike) -> "RBM":
         """This state times Marshall's sign, the product of x_i over one sublattice.
@@ -70,7 +84,9 @@ class RBM:
             chosen = np.isin(np.arange(self.sites), sites)
         if chosen.shape != (self.sites,):
             raise ValueError(f"The lattice has {chosen.size} sites but the RBM has {self.sites}.")
-        return RBM(self.a + 0.5j * np.pi * chosen, self.b, self.weights)
+        return self.with_parameters(
+            np.r_[self.a + 0.5j * np.pi * chosen, self.parameters[self.sites :]]
+        )
 
     @cached_property
     def can_vanish(self) -> bool:
@@ -106,8 +122,9 @@ class RBM:
     def state_vector(self, magnetization: int | None = None) -> np.ndarray:
         """The normalised state in Kronecker order: site 0 most significant, +1 first.
 
-        With `magnetization`, it is projected onto that sector, as a sampler's is in training.
+        It is projected onto the sector `magnetization`, by default the state's own, if any.
         """
+        magnetization = self.magnetization if magnetization is None else magnetization
         down = None if magnetization is None else sector(magnetization, self.sites)
         require_memory(
             (self.sites + 80) * 2**self.sites,
@@ -120,10 +137,19 @@ class RBM:
         return vector / np.linalg.norm(vector)
 
     def __reduce__(self) -> tuple:
-        return RBM, (self.a, self.b, self.weights)
+        return RBM, (self.a, self.b, self.weights), {"magnetization": self.magnetization}
 
     def __repr__(self) -> str:
-        return f"RBM({self.sites} sites, {self.hidden} hidden units, {self.size} parameters)"
+        sizes = f"{self.sites} sites, {self.hidden} hidden units, {self.size} parameters"
+        where = "" if self.magnetization is None else f", at magnetization {self.magnetization}"
+        return f"RBM({sizes}{where})"
+
+
+def as_rbm(psi: object) -> RBM:
+    """Return `psi`, or say that it is not an RBM."""
+    if not isinstance(psi, RBM):
+        raise TypeError(f"Expected an RBM, such as run.state, not {psi!r}.")
+    return psi
 
 
 def _split(parameters: np.ndarray, n: int, m: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -38,8 +38,7 @@ class Run:
 
     Entry k of `energy`, `error`, `variance` and `r_hat` is measured at epoch k, that is, after
     k steps. `iterations` counts the products with S in each step's solve. `states`, `spectra`
-    and `eigenvectors` (as columns) are keyed by epoch. If the sampler kept to one
-    `magnetization`, the states mean something only there: measure them with the same.
+    and `eigenvectors` (as columns) are keyed by epoch.
     """
 
     state: RBM
@@ -51,7 +50,6 @@ class Run:
     states: dict[int, RBM] = field(default_factory=dict)
     spectra: dict[int, np.ndarray] = field(default_factory=dict)
     eigenvectors: dict[int, np.ndarray] = field(default_factory=dict)
-    magnetization: int | None = None
     spectrum_warning: str = ""
 
     @property
@@ -93,8 +91,6 @@ class Run:
 
     def __repr__(self) -> str:
         parts = [f"{len(self.energy)} steps of {self.state!r}"]
-        if self.magnetization is not None:
-            parts.append(f"at magnetization {self.magnetization}")
         if len(self.energy):
             parts.append(f"last energy {self.energy[-1]:.6f} ± {self.error[-1]:.2g}")
         if epochs := list(self.spectra):

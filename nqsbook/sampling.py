@@ -9,7 +9,7 @@ import numpy as np
 from .kernels.local import NO_VECTOR
 from .kernels.metropolis import run_chains
 from .limits import positive, require_memory, sector, whole
-from .rbm import RBM
+from .rbm import RBM, as_rbm
 from .spins import all_spins, as_spins, pack_bits
 
 NEGLIGIBLE = 1e-26
@@ -214,11 +214,11 @@ def _require_room(psi: RBM, count: int, instead: str, extra: int = 0) -> None:
     require_memory(count * each + extra, f"A sum over so many states of {psi.sites} spins", instead)
 
 
-def checked(sampler: Sampler | None) -> Sampler:
-    """`sampler`, or the default in place of None."""
+def as_sampler(sampler: Sampler | None, psi: RBM) -> Sampler:
+    """Return `sampler`, or in place of None the default for `psi`."""
     if sampler is not None and (isinstance(sampler, type) or not hasattr(sampler, "draw")):
         raise TypeError(f"Expected a sampler, such as Metropolis() or FullSum(), not {sampler!r}.")
-    return sampler or Metropolis()
+    return sampler or Metropolis(magnetization=psi.magnetization)
 
 
 def most_configurations(psi: RBM, sampler: Sampler | Samples | None) -> int:
@@ -227,16 +227,15 @@ def most_configurations(psi: RBM, sampler: Sampler | Samples | None) -> int:
         return len(sampler.spins)
     if isinstance(sampler, FullSum):
         return sampler.count(psi)
-    return min(2**psi.sites, getattr(checked(sampler), "samples", 0))
+    return min(2**psi.sites, getattr(as_sampler(sampler, psi), "samples", 0))
 
 
 def sample(psi: RBM, sampler: Sampler | Samples | None = None, seed: int = 0) -> Samples:
-    """Draw once from freshly equilibrated walkers. The default sampler is `Metropolis()`.
+    """Draw once from freshly equilibrated walkers. The default is `Metropolis` in ψ's sector.
 
     Samples of `psi` are passed through, so one draw can serve several estimates.
     """
-    if not isinstance(psi, RBM):
-        raise TypeError(f"Expected an RBM, such as run.state, not {psi!r}.")
+    psi = as_rbm(psi)
     if isinstance(sampler, Samples):
         if sampler.spins.shape[1] != psi.sites:
             raise ValueError(f"The samples have {sampler.spins.shape[1]} sites, not {psi.sites}.")
@@ -244,7 +243,7 @@ def sample(psi: RBM, sampler: Sampler | Samples | None = None, seed: int = 0) ->
         if source is not psi and not np.array_equal(source.parameters, psi.parameters):
             raise ValueError("The samples were drawn from another state. Draw them from this one.")
         return sampler
-    sampler, rng = checked(sampler), np.random.default_rng(seed)
+    sampler, rng = as_sampler(sampler, psi), np.random.default_rng(seed)
     samples = sampler.draw(psi, sampler.start(psi, rng), rng)[0]
     power = getattr(sampler, "power", 2.0)
     return replace(samples, state=psi, magnetization=sampler.magnetization, power=power)

@@ -17,7 +17,10 @@ from .limits import require_memory, whole
 from .optimizers import SR, Optimizer
 from .rbm import LARGEST, RBM
 from .run import Epoch, Run
-from .sampling import Sampler, checked, sample
+from .sampling import Sampler, as_sampler, sample
+
+JUMP = 5
+"""After a larger change of a parameter, walkers may sit where ψ vanishes, so they start anew."""
 
 
 def train(
@@ -26,6 +29,7 @@ def train(
     """Yield the starting epoch, then each later one without end. `optimize` wraps this."""
     check_compatible(hamiltonian, start.state if isinstance(start, Epoch) else start, sampler)
     if not isinstance(start, Epoch):
+        start = start.in_sector(sampler.magnetization)
         start = Epoch(0, start, sampler.start(start, np.random.default_rng([seed, 0])))
     epoch = start
     while True:
@@ -51,7 +55,10 @@ def _step(
         index = usable.argmin()
         fault = "has diverged" if np.isfinite(parameters[index]) else "is no longer finite"
         raise FloatingPointError(f"Parameter {index} {fault}. Lower the rate.")
-    return Epoch(epoch.number + 1, psi.with_parameters(parameters), walkers, memory, energy)
+    moved = psi.with_parameters(parameters)
+    if abs((parameters - psi.parameters).real).max() > JUMP:
+        walkers = sampler.start(moved, rng)
+    return Epoch(epoch.number + 1, moved, walkers, memory, energy)
 
 
 def optimize(
@@ -77,10 +84,11 @@ def optimize(
     """
     from tqdm.auto import tqdm
 
-    sampler, optimizer = checked(sampler), optimizer or SR()
+    check_compatible(hamiltonian, psi, sampler)
+    sampler, optimizer = as_sampler(sampler, psi), optimizer or SR()
     if isinstance(optimizer, type) or not hasattr(optimizer, "step"):
         raise TypeError(f"Expected an optimizer, such as SR(rate=0.01), not {optimizer!r}.")
-    check_compatible(hamiltonian, psi, sampler)
+    psi = psi.in_sector(sampler.magnetization)
     steps, seed = whole(steps, "steps"), whole(seed, "seed")
     keep, spectra = _epochs(keep, "keep", steps), _epochs(spectra, "spectra", steps)
     if (eigenvectors := whole(eigenvectors, "eigenvectors")) and not spectra:
@@ -106,8 +114,7 @@ def optimize(
     run = Run(epoch.state, *measured, iterations.astype(int))  # type: ignore[call-arg]
     run.states.update({number: record.states[number] for number in sorted(record.keep)})
     faults = [_measure(run, number, sampler, seed, eigenvectors) for number in sorted(spectra)]
-    fault = next(filter(None, faults), "")
-    run = replace(run, magnetization=sampler.magnetization, spectrum_warning=fault)
+    run = replace(run, spectrum_warning=next(filter(None, faults), ""))
     if progress and run.warning:
         tqdm.write(f"UNRELIABLE: {run.warning}.")
     return run

@@ -64,7 +64,11 @@ def test_netkets_weights_here(nk, options):
 def test_states_that_only_look_like_an_rbm_are_refused(nk):
     for space, model, cause in [
         (nk.hilbert.Qubit(4), nk.models.RBM(), "not ±1"),
-        (nk.hilbert.Spin(0.5, 4), nk.models.RBM(activation=nk.nn.reim_selu), "activation"),
+        (
+            nk.hilbert.Spin(0.5, 4),
+            nk.models.RBM(activation=nk.nn.activation.reim_selu),
+            "activation",
+        ),
     ]:
         with pytest.raises(ValueError, match=cause):
             nq.from_netket(nk.vqs.FullSumState(space, model, seed=0))

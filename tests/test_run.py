@@ -29,7 +29,7 @@ def test_tables_keep_every_digit(run, tmp_path):
 
 def test_repr(run):
     assert repr(run).startswith(
-        "Run(60 steps of RBM(6 sites, 6 hidden units, 48 parameters), at magnetization 0, last"
+        "Run(60 steps of RBM(6 sites, 6 hidden units, 48 parameters, at magnetization 0), last"
     )
     assert repr(run).endswith("spectra at epochs 0, 60)")
 

@@ -1,6 +1,7 @@
 """Training reaches exact energies, repeats itself exactly, and says when it has gone wrong."""
 
 import os
+import pickle
 import subprocess
 import sys
 from functools import partial
@@ -33,6 +34,29 @@ def test_the_documented_way_trains_an_antiferromagnet_from_every_seed(seed):
     run = optimize(operator, psi, sector, nq.SR(0.02), steps=200, seed=seed)
     energy = nq.expect(operator, run.state, nq.FullSum(magnetization=0)).mean
     assert energy == pytest.approx(nq.ground_energy(operator), rel=1e-3) and not run.warning
+
+
+def test_a_state_trained_in_a_sector_is_measured_there_or_flagged():
+    operator, sector = nq.xxz(nq.chain(6)), nq.Metropolis(magnetization=0)
+    psi = pickle.loads(pickle.dumps(optimize(operator, PSI, sector, steps=5).state))
+    assert nq.expect(operator, psi) == nq.expect(operator, psi, sector)
+    assert np.allclose(psi.state_vector(), reference.vector(psi, 0))
+    assert optimize(operator, psi, steps=1).state.magnetization == 0
+    assert "trained at magnetization=0" in nq.expect(operator, psi, nq.FullSum()).warning
+    assert "trained at magnetization=0" in nq.correlations(psi, "ZZ", nq.FullSum()).warning
+    with pytest.warns(RuntimeWarning, match="trained at magnetization=0"):
+        nq.fisher_spectrum(psi, nq.FullSum())
+    with pytest.raises(ValueError, match="leaves it"):
+        nq.expect(ISING, psi)
+    assert not nq.expect(ISING, psi.in_sector(None)).warning
+    assert optimize(ISING, psi, nq.FullSum(), steps=1).state.magnetization is None
+
+
+def test_a_run_in_place_of_its_state_is_named():
+    run = optimize(ISING, PSI, steps=0)
+    for call in nq.sample, nq.fisher_spectrum, nq.fisher_matrix, partial(nq.fidelity, PSI):
+        with pytest.raises(TypeError, match="run.state"):
+            call(run)
 
 
 def test_entry_k_belongs_to_epoch_k_and_measuring_changes_nothing():
