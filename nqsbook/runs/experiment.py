@@ -73,6 +73,12 @@ def _words(settings: Any) -> Iterator[str]:
         yield str(settings)
 
 
+def hardware() -> str:
+    """This machine, in a few words."""
+    processor = f"{platform.machine()} ({get_host_cpu_name()})"
+    return f"{platform.system()} {processor}, {os.cpu_count()} cores"
+
+
 def perform(run: Experiment, needed: Sequence[Result], checkpoint: Path | None = None) -> Result:
     """Compute one experiment in this process, and record where and how fast."""
     start, cpu_start = time.perf_counter(), time.process_time()
@@ -80,8 +86,7 @@ def perform(run: Experiment, needed: Sequence[Result], checkpoint: Path | None =
     about = {
         "settings": describe(run),
         "version": version("nqsbook"),
-        "hardware": f"{platform.system()} {platform.machine()} ({get_host_cpu_name()}), "
-        f"{os.cpu_count()} cores",
+        "hardware": hardware(),
         "seconds": round(time.perf_counter() - start, 3),
         "cpu_seconds": round(time.process_time() - cpu_start, 3),
     }

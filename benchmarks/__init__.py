@@ -1,0 +1,1 @@
+"""nqsbook beside NetKet. Run `python -m benchmarks --help`."""

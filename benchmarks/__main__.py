@@ -1,0 +1,108 @@
+"""Run each row beside its peer, in turn, each side in a process of its own with all cores.
+
+    python -m benchmarks [ROW ...] [--save]
+
+The machine must be idle. `--save` replaces those rows in the file that the book shows.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.runs.experiment import hardware
+
+from .cases import CASES
+
+SAVED = Path(nq.__file__).parent / "data" / "benchmarks.json"
+ALONE = {
+    "kernels": ("kernels",),
+    "widget": ("widget",),
+    **{f"scaling-{n}-{s}": ("scaling", n, s) for n in (28, 90) for s in (2464, 24640)},
+}
+
+
+def work(side: str, function: str, *arguments) -> None:
+    """In the child process: do one side of a row, and print the result."""
+    if side != "alone":
+        with np.load(arguments[1]) as state:
+            arguments = CASES[arguments[0]], nq.RBM(**state)
+    result = getattr(importlib.import_module(f"benchmarks.{side}"), function)(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(json.dumps(result | {"megabytes": peak / (2**20 if sys.platform == "darwin" else 2**10)}))
+
+
+def _python(code: str, environment: dict[str, str]) -> str:
+    command = [sys.executable, "-W", "ignore", "-c", code]
+    return subprocess.check_output(command, env=os.environ | environment, text=True)
+
+
+def _child(environment: dict[str, str], *arguments) -> dict:
+    code = f"from benchmarks.__main__ import work; work(*{arguments!r})"
+    return json.loads(_python(code, environment).splitlines()[-1])
+
+
+def _first_result(side: str, environment: dict[str, str]) -> dict:
+    script = _python(f"from benchmarks.{side} import FIRST_RESULT as s; print(s)", {})
+    start = time.perf_counter()
+    _python(script, environment)
+    return {"seconds": time.perf_counter() - start}
+
+
+def compare(name: str, folder: str) -> dict:
+    case = CASES[name]
+    if case.work == "first_result":
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/{name}"}
+        ours = _first_result("ours", cache)
+        ours = _first_result("ours", cache) if name == "first-warm" else ours
+        peer = _first_result("peer", {})
+    else:
+        psi, path = nq.RBM.random(1) if case.work == "gibbs" else case.state(), f"{folder}/psi.npz"
+        np.savez(path, a=psi.a, b=psi.b, weights=psi.weights)
+        ours = _child(case.environment, "ours", case.work, name, path)
+        # XLA uses several cores best either as one device or as one device a core.
+        double = case.work in ("spectrum", "gibbs")
+        precision = dict.fromkeys(["NETKET_ENABLE_X64", "JAX_ENABLE_X64"], str(int(double)))
+        tried = []
+        for devices in [1] if double or case.work == "local_energies" else {1, os.cpu_count()}:
+            environment = precision | {"JAX_NUM_CPU_DEVICES": str(devices)}
+            result = _child(environment, "peer", case.work, name, path)
+            tried.append(result | {"devices": devices})
+        peer = min(tried, key=lambda result: result["seconds"])
+        peer["tried"] = [result["seconds"] for result in tried]
+    ratio = peer["seconds"] / ours["seconds"]
+    return {"title": case.title, "target": case.target, "ratio": ratio, "ours": ours, "peer": peer}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join([*CASES, *ALONE]))
+    parser.add_argument("--save", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - {*CASES, *ALONE}:
+        parser.error(f"unknown rows: {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.rows or [*CASES, *ALONE]:
+            row = compare(name, folder) if name in CASES else _child({}, "alone", *ALONE[name])
+            print(name, json.dumps(row, ensure_ascii=False), flush=True)
+            if options.save:
+                saved = json.loads(SAVED.read_text("utf-8"))["rows"] if SAVED.exists() else {}
+                saved[name] = row
+                rows = {key: saved[key] for key in [*CASES, *ALONE] if key in saved}
+                versions = {package: version(package) for package in ("netket", "jax", "numba")}
+                content = {"hardware": hardware(), "versions": versions, "rows": rows}
+                SAVED.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main()

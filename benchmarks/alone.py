@@ -1,0 +1,104 @@
+"""Measurements with no peer: distance from the machine's peak, growth with size, the widget."""
+
+import re
+
+import numba
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.kernels import products, quadratic
+from nqsbook.kernels.amplitudes import flipped
+
+from .cases import CASES
+from .measure import mean_seconds
+
+
+def _peak(dtype: type) -> float:
+    """GFLOP/s of a large matrix product, the practical peak."""
+    matrix = np.ones((2000, 2000), dtype)
+    return 2 * 2000**3 / mean_seconds(lambda: matrix @ matrix, 0.5) / 1e9
+
+
+def _widest_register(function, *arguments) -> str:
+    """Compile afresh, since cached kernels keep no assembly, and look at the arithmetic."""
+    compiled = numba.njit(function.py_func)
+    compiled(*arguments)
+    assembly = compiled.inspect_asm(compiled.signatures[0])
+    return max(re.findall(r"vfn?m(?:add|sub)\w+p[sd]\s.*%([xyz]mm)", assembly), default="none")
+
+
+def kernels() -> dict:
+    """Each kernel at the paper's size. Operations are those that the formula needs."""
+    case = CASES["step"]
+    psi, hamiltonian, sampler = case.state(), case.hamiltonian(), case.sampler()
+    rng = np.random.default_rng(0)
+    walkers = sampler.start(psi, rng)
+    samples = sampler.draw(psi, walkers, rng)[0]
+    fisher = nq.FisherOperator(psi, samples, hamiltonian)
+    o, values, force = fisher.single, fisher.local_values.copy(), fisher.gradient
+    count, n, units = len(values), psi.sites, psi.hidden + 1
+    block = fisher.to_block(force, np.float32)
+    first_pass = o.keys[0], o.tanh, np.zeros_like(o.tables[0]), values
+    walker = psi.tables.factors, np.ones((2, o.tanh.shape[1], 16)), samples.spins[0], np.arange(1)
+    flip_width = _widest_register(flipped, *walker, None)
+    product_width = _widest_register(products._forward, *first_pass)
+
+    def product() -> None:
+        o.partial[0] = block
+        products.multiply(o, o.partial[0], values, products.BOTH)
+
+    # A flip is three complex products and a sum for each unit. S v is two products and 8 sums.
+    rows = {
+        "Metropolis sweeps": (lambda: sampler.draw(psi, walkers, rng), 20 * sampler.samples * n),
+        "Local energies": (lambda: nq.local_values(hamiltonian, psi, samples), 20 * count * n),
+        "One product with S": (product, 28 * count),
+    }
+    timed = [(name, mean_seconds(work, 0.5), each * units) for name, (work, each) in rows.items()]
+    parts = {
+        "sampling": timed[0][1],
+        "local energies and force": mean_seconds(
+            lambda: nq.FisherOperator(psi, samples, hamiltonian).gradient, 0.5
+        ),
+        "solve": mean_seconds(lambda: nq.SR().step(fisher, force, {}), 0.5),
+        "of which preconditioner set-up": mean_seconds(
+            lambda: quadratic.quadratic(o, samples.spins, 1e-3), 0.3
+        ),
+    }
+    peaks = [_peak(np.float64)] * 2 + [_peak(np.float32)]
+    widths = [flip_width, flip_width, product_width]
+    return {
+        "parts": parts,
+        "kernels": [
+            {
+                "name": name,
+                "seconds": t,
+                "gflops": flops / t / 1e9,
+                "peak": peak,
+                "registers": width,
+            }
+            for (name, t, flops), peak, width in zip(timed, peaks, widths)
+        ],
+    }
+
+
+def scaling(sites: int, samples: int) -> dict:
+    """A step on a random state, and one product with S, per sample and parameter."""
+    psi = nq.RBM.random(sites, 3, scale=0.3 / sites)
+    hamiltonian, sampler = nq.transverse_ising(nq.chain(sites)), nq.Metropolis(samples)
+    run = nq.train(hamiltonian, psi, sampler, nq.SR(1e-6))
+    next(run)
+    step = mean_seconds(lambda: next(run), 0.5)
+    fisher = nq.FisherOperator(psi, nq.sample(psi, sampler))
+    product = mean_seconds(lambda: fisher.times(psi.parameters, fisher.single), 0.3)
+    return {"parameters": psi.size, "samples": samples, "step": step, "product": product}
+
+
+def widget() -> dict:
+    """What the live explorer does for a slider move: train N = 12 for 300 steps, and draw."""
+    from nqsbook.figures.ring import watch_training
+
+    def work() -> None:
+        for figure in watch_training(field=1.0, sites=12, alpha=3):
+            figure._repr_png_()
+
+    return {"seconds": mean_seconds(work, 0)}

@@ -1,0 +1,106 @@
+"""The rows of the benchmark: a piece of work, a model and a state."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.runs import Store, paper
+from nqsbook.runs.training import Training
+
+SHIFT, TOLERANCE = 1e-3, 1e-4
+
+
+@dataclass(frozen=True)
+class Case:
+    """`work` names a function in both ours.py and peer.py. `target` is the ratio aimed for."""
+
+    title: str
+    work: str
+    target: float
+    model: str = "ising"
+    shape: tuple[int, ...] = (28,)
+    coupling: float = 1.0
+    alpha: int = 3
+    samples: int = 2464  # 0 for the exact sum
+    rate: float = 0.01
+    replicas: int = 1
+    stored: tuple[Training, int] | None = None  # a shipped run and epoch; otherwise train here
+    environment: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def lattice(self) -> nq.Lattice:
+        return nq.chain(*self.shape) if len(self.shape) == 1 else nq.square(*self.shape[:2])
+
+    @property
+    def magnetization(self) -> int | None:
+        return 0 if self.model == "xxz" else None
+
+    def hamiltonian(self) -> nq.PauliSum:
+        if self.model == "xxz":
+            return nq.xxz(self.lattice, self.coupling)
+        ising, n = nq.transverse_ising(self.lattice, self.coupling), self.lattice.sites
+        if self.model == "ising":
+            return ising
+        strings = {"ZXZ": -0.3, "XY": 0.2, "YX": -0.2, "Y": 0.1, "XZZX": 0.1}
+        terms = [(c, p, (i + np.arange(len(p))) % n) for p, c in strings.items() for i in range(n)]
+        return ising + nq.PauliSum(n, terms)
+
+    def sampler(self) -> nq.Metropolis | nq.FullSum:
+        if not self.samples:
+            return nq.FullSum(magnetization=self.magnetization)
+        if self.replicas > 1:
+            return nq.Tempering(self.samples, replicas=self.replicas)
+        return nq.Metropolis(self.samples, magnetization=self.magnetization)
+
+    def state(self) -> nq.RBM:
+        if self.stored:
+            return self.stored[0].state(Store.shipped(), self.stored[1])
+        psi = nq.RBM.random(self.lattice.sites, self.alpha)
+        sampler = nq.Metropolis(self.samples or 2464, magnetization=self.magnetization)
+        optimizer = nq.SR(self.rate, SHIFT)
+        return nq.optimize(self.hamiltonian(), psi, sampler, optimizer, 100, progress=False).state
+
+
+def _paper(title: str, work: str, target: float, run: Training, epoch: int = 2000, **rest) -> Case:
+    model, rate = run.model, run.optimizer.rate
+    settings = {"samples": run.size, "rate": rate, "stored": (run, epoch)} | rest
+    return Case(title, work, target, model.kind, model.shape, model.coupling, **settings)
+
+
+_CRITICAL, _HEISENBERG = paper.ring(1.0), paper.xxz(1.0)
+_AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETYPE": "Haswell"}
+
+CASES = {
+    "step": _paper("SR step, N = 28, h = 1, trained", "step", 25, _CRITICAL),
+    "step-ordered": _paper("SR step, h = 0.6, trained", "step", 20, paper.ring(0.6)),
+    "step-paramagnet": _paper("SR step, h = 2, trained", "step", 20, paper.ring(2.0)),
+    "step-early": _paper("SR step, h = 1, epoch 25", "step", 20, _CRITICAL, 25),
+    "step-xxz": _paper("SR step, XXZ, Δ = 1, trained", "step", 20, _HEISENBERG),
+    "step-square": _paper("SR step, 5×5, h = 3, trained", "step", 20, paper.square(3.0)),
+    "step-10": Case("SR step, Ising, N = 10, α = 1", "step", 15, "ising", (10,), 0.8, 1, 1024),
+    "step-pauli": Case("SR step, Pauli sum, N = 18, α = 4", "step", 15, "pauli", (18,), 1, 4, 2048),
+    "step-6x6": Case("SR step, XXZ, 6×6, α = 2", "step", 15, "xxz", (6, 6), 0.0, 2, 2048, 0.004),
+    "step-10x10": Case(
+        "SR step, Ising, 10×10, α = 1", "step", 15, "ising", (10, 10), 3.2, 1, 2048, 0.002
+    ),
+    "step-10x10-wide": Case(
+        "SR step, Ising, 10×10, α = 4", "step", 15, "ising", (10, 10), 3.2, 4, 1024, 0.001
+    ),
+    "step-avx2": _paper(
+        "SR step, h = 1, ours without AVX-512", "step", 1, _CRITICAL, environment=_AVX2
+    ),
+    "metropolis": _paper(
+        "Effective sample, single flips", "sampling", 20, _CRITICAL, samples=2**14
+    ),
+    "exchange": _paper("Effective sample, exchanges", "sampling", 20, _HEISENBERG, samples=2**14),
+    "tempering": _paper(
+        "Effective sample, 16 replicas", "sampling", 20, _CRITICAL, samples=2**12, replicas=16
+    ),
+    "local": Case("Local energies, Pauli sum, N = 28", "local_energies", 10, "pauli"),
+    "exact-sum": Case("Exact-sum SR step, XXZ, N = 20", "step", 10, "xxz", (20,), 0.0, 3, 0, 0.02),
+    "spectrum": _paper("Fisher spectrum, D = 2464", "spectrum", 2, _CRITICAL, samples=4928),
+    "gibbs": Case("Exact Gibbs spectrum, 10×10, against one eigvalsh", "gibbs", 1, shape=(10, 10)),
+    "first-cold": Case("First result, empty kernel cache", "first_result", 1),
+    "first-warm": Case("First result, warm kernel cache", "first_result", 3),
+}
