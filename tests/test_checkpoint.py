@@ -35,8 +35,9 @@ def train(steps, path=None, **changes):
 
 def assert_identical(run, unbroken):
     def numbers(run):
-        states = {epoch: state.parameters for epoch, state in run.states.items()}
-        return vars(run) | {"state": run.state.parameters, "states": states}
+        states = {"last": run.state, **run.states}
+        states = {epoch: (psi.parameters, psi.magnetization) for epoch, psi in states.items()}
+        return vars(run) | {"state": None, "states": states}
 
     np.testing.assert_equal(numbers(run), numbers(unbroken))
 

@@ -62,19 +62,8 @@ def test_shipped_energies_match_the_paper(field):
 
 @pytest.mark.parametrize("epoch", paper.EPOCHS)
 @pytest.mark.parametrize("field", paper.FIELDS[1:])
-def test_shipped_spectra_match_the_paper(field, epoch, request):
-    if (field, epoch) == (0.6, 200):
-        reason = "a known miss: the chains are slow here, so one draw is noisy (see the next test)"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_shipped_spectra_match_the_paper(field, epoch):
     assert distance_to_figure_2(STORE, field, epoch) <= 0.05
-
-
-@pytest.mark.slow
-def test_the_known_miss_is_noise_of_the_measurement_and_not_of_the_state():
-    spectrum = paper.ring(0.6).spectrum(200)
-    draws = [replace(spectrum, seed=seed).compute(STORE[spectrum.source]) for seed in range(8)]
-    typical = np.median([draw["eigenvalues"] for draw in draws], axis=0)
-    assert distance(typical, published("fig2b_spectra", field=0.6, epoch=200), top=500) <= 0.05
 
 
 @pytest.mark.slow
