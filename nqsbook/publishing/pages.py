@@ -19,7 +19,8 @@ IMAGE = re.compile(r"data:image/(png|webp);base64,([A-Za-z0-9+/=]+)")
 
 def page_notebook(executed: NotebookNode, images: Path, url: str) -> NotebookNode:
     """Return the page's notebook. Images go to the folder ``images``, served at ``url``."""
-    cells = list(_fold_solutions(part for cell in executed.cells for part in _split(cell)))
+    # A list, as `_split` adds a cell's outputs after yielding it.
+    cells = list(_fold_solutions([part for cell in executed.cells for part in _split(cell)]))
     images.mkdir(parents=True, exist_ok=True)
 
     def save(match: re.Match[str]) -> str:
