@@ -1,0 +1,40 @@
+"""How much a spectrum of the Ising ring varies from one draw of samples to the next."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import nqsbook as nq
+from nqsbook.runs import paper
+from nqsbook.runs.experiment import Experiment, Result
+from nqsbook.runs.training import Spectrum
+
+
+@dataclass(frozen=True)
+class Redrawn(Experiment):
+    """One spectrum, measured with the seeds 0, 1, … Result: the `top` `eigenvalues`, a row each."""
+
+    spectrum: Spectrum
+    draws: int = 8
+    top: int = 500
+
+    def needs(self) -> tuple[Experiment]:
+        return self.spectrum.needs()
+
+    def cost(self) -> float:
+        return self.draws * self.spectrum.cost() / 4
+
+    def compute(self, source: Result) -> dict[str, np.ndarray]:
+        found = [replace(self.spectrum, seed=seed).compute(source) for seed in range(self.draws)]
+        return {"eigenvalues": np.array([each["eigenvalues"][: self.top] for each in found])}
+
+
+# The state of Fig. 2 whose spectrum plain Metropolis missed.
+SLOW_FIELD, SLOW_EPOCH = 0.6, 200
+_TEMPERED = paper.ring(SLOW_FIELD).spectrum(SLOW_EPOCH)
+REDRAWN = {
+    "Metropolis": Redrawn(replace(_TEMPERED, sampler=nq.Metropolis(_TEMPERED.sampler.samples))),
+    "tempering": Redrawn(_TEMPERED),
+}
+
+TARGETS = {"ring-redrawn": [*REDRAWN.values()]}
