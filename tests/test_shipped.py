@@ -24,12 +24,12 @@ def exact_energy(field):
     return -np.sqrt(1 + field**2 - 2 * field * np.cos(MOMENTA)).sum()
 
 
-def each(kind):
-    """All of the paper's runs of a kind. Those behind the slides' figure are not marked slow."""
+def each(kind, runs=EVERYTHING):
+    """All runs of a kind. Those behind the slides' figure are not marked slow."""
     quick = with_needs(paper.TARGETS["fig2"])
     return [
         pytest.param(run, id=name, marks=() if name in quick else pytest.mark.slow)
-        for name, run in PAPER.items()
+        for name, run in runs.items()
         if isinstance(run, kind)
     ]
 
@@ -88,7 +88,7 @@ def test_kept_weights_have_the_stored_energy(run):
         assert today.mean == pytest.approx(result["energy"][step], abs=5 * noise + 1e-3), epoch
 
 
-@pytest.mark.parametrize("spectrum", each(Spectrum))
+@pytest.mark.parametrize("spectrum", each(Spectrum, PAPER))
 def test_kept_weights_have_the_stored_trace_and_top_eigenvalue(spectrum):
     psi, stored = spectrum.state(STORE[spectrum.source]), STORE[spectrum]["eigenvalues"]
     fisher = nq.FisherOperator(psi, nq.sample(psi, spectrum.sampler, spectrum.seed))
