@@ -44,7 +44,7 @@ def whole(value: Any, name: str, least: int | None = 0) -> int:
         raise ValueError(f"{name} must be a whole number, not {value!r}.")
     if least is not None and value < least:
         raise ValueError(f"{name} must be at least {least}, not {value!r}.")
-    return math.floor(value)
+    return int(math.floor(value))
 
 
 def site_index(value: Any, sites: int, where: str) -> int:

@@ -35,6 +35,14 @@ def test_one_sr_step(psi, seed):
     assert np.linalg.norm(shifted @ usual / 0.05 + force) <= 1e-4 * np.linalg.norm(force) + 1e-12
 
 
+@pytest.mark.parametrize("psi", [reference.ghz(4), reference.with_zeros(4)])
+def test_exact_sums_lead_sr_off_the_zeros_of_a_state(psi):
+    operator = nq.transverse_ising(nq.chain(4))
+    run = nq.optimize(operator, psi, nq.FullSum(), nq.SR(0.02), steps=20, progress=False)
+    assert (np.diff(run.energy) < 0).all()
+    assert not run.state.vanishes(reference.configurations(4)).any()
+
+
 def running_mean(values, decay):
     return (1 - decay) * sum(decay**age * value for age, value in enumerate(reversed(values)))
 
