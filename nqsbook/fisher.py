@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from .diagnostics import checked_sample
 from .hamiltonian import PauliSum
 from .kernels import products
-from .kernels.jit import THREADS
 from .kernels.local import evaluate
 from .kernels.simd import LANES, from_packs, to_packs
+from .kernels.threads import THREADS
 from .limits import positive, require_memory, whole
 from .rbm import RBM, as_rbm
 from .sampling import Sampler, Samples, most_configurations, sample

@@ -12,10 +12,10 @@ from threadpoolctl import ThreadpoolController
 
 from .fisher import FisherOperator
 from .kernels import quadratic
-from .kernels.jit import THREADS
 from .kernels.krylov import conjugate_gradients
 from .kernels.products import Derivatives
 from .kernels.simd import empty
+from .kernels.threads import THREADS
 from .sampling import Samples
 
 Memory = dict[str, np.ndarray]
@@ -32,7 +32,7 @@ def solve(
     fisher: FisherOperator, force: np.ndarray, shift: float, tolerance: float, memory: Memory
 ) -> np.ndarray:
     """x with |(S + shift) x − force| ≤ tolerance × |force|. With no shift, the least-norm x."""
-    size = np.linalg.norm(force)
+    size = float(np.linalg.norm(force))
     if not np.isfinite(size):
         raise FloatingPointError("The force is not finite. Lower the rate.")
     memory["iterations"], x = np.array(0), np.zeros(len(force), complex)
@@ -100,7 +100,9 @@ def _solve_many_samples(
     credit, done = int(memory.get("credit", 0)), False
     if credit > 0:
         x, done = iterate(x, credit + FRESH_ITERATIONS, precondition)
-        memory["credit"] = np.maximum(0, credit - max(1, memory["iterations"] - FRESH_ITERATIONS))
+        memory["credit"] = np.maximum(
+            0, credit - max(1, int(memory["iterations"]) - FRESH_ITERATIONS)
+        )
     if not done:
         memory["factor"] = _dense_factor(fisher, shift)
         price = 1 + 3 * len(force) ** 2 // len(fisher.samples.weights)

@@ -15,10 +15,10 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import prange
 
-from .jit import THREADS, inline, parallel_kernel, routine
+from .jit import inline, lean_kernel, routine
 from .simd import LANES, empty, fill, lane_product, load, store, to_packs
+from .threads import THREADS, parallel
 
 
 class Tables(NamedTuple):
@@ -161,13 +161,16 @@ def amplitudes(tables: Tables, spins: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """(scale, product) for each row of `spins`. Fastest when neighbouring rows are alike."""
     bounds = stretches(len(spins))
     scales, products = np.empty(len(spins)), np.empty(len(spins), complex)
+    room = new_walkers(tables, len(bounds))
     with THREADS:
-        _amplitudes(tables, spins, bounds, *new_walkers(tables, len(bounds)), scales, products)
+        _amplitudes(len(bounds) - 1, tables, spins, bounds, *room, scales, products)
     return scales, products
 
 
-@parallel_kernel
-def _amplitudes(
+@parallel
+@routine
+def _walk(
+    w: int,
     tables: Tables,
     spins: np.ndarray,
     bounds: np.ndarray,
@@ -176,8 +179,12 @@ def _amplitudes(
     scales: np.ndarray,
     products: np.ndarray,
 ) -> None:
-    for w in prange(len(bounds) - 1):
-        mine, scale, product = spins[bounds[w] : bounds[w + 1]], 0.0, 0.0j
-        for s in range(len(mine)):
-            scale, product = visit(tables, mine, s, halves[w, 0], flips[w], scale, product)
-            scales[bounds[w] + s], products[bounds[w] + s] = scale, product
+    mine, scale, product = spins[bounds[w] : bounds[w + 1]], 0.0, 0.0j
+    for s in range(len(mine)):
+        scale, product = visit(tables, mine, s, halves[w, 0], flips[w], scale, product)
+        scales[bounds[w] + s], products[bounds[w] + s] = scale, product
+
+
+@lean_kernel
+def _amplitudes(count: int, *arguments: Any) -> None:
+    _walk(count, arguments)

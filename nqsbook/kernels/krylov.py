@@ -7,7 +7,7 @@ that equation, ⟨O† ρ⟩ is the residual of the first.
 
 import numpy as np
 
-from .jit import kernel, summing_routine
+from .jit import lean_kernel, summing_routine
 from .products import BACKWARD, FORWARD, Derivatives, combine, dot, multiply
 from .quadratic import Quadratic, fit
 
@@ -21,7 +21,7 @@ def _inner(weights: np.ndarray, a: np.ndarray, b: np.ndarray) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def conjugate_gradients(
     o: Derivatives,
     model: Quadratic,
@@ -34,15 +34,14 @@ def conjugate_gradients(
 ) -> int:
     """Add the solution for e = `work[0]` to the block `x`, and return the iterations taken."""
     rho, z, p, q = work[0], work[1], work[2], work[3]
-    rounded = model.features.weights
-    ratios = rounded / o.weights
     previous, due, target = 1.0, np.inf, 0.0
     for iteration in range(limit):
         if len(model.pivots):
             fit(model, rho, q)
         for s in range(len(z)):
             residual = rho[s] - q[s] if len(model.pivots) else rho[s]
-            z[s] = complex(ratios[s] * residual.real, ratios[s] * residual.imag)
+            ratio = model.features.weights[s] / o.weights[s]
+            z[s] = complex(ratio * residual.real, ratio * residual.imag)
         current = _inner(o.weights, rho, z)
         if not current > 0:
             return iteration

@@ -4,11 +4,20 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import prange
 
-from .amplitudes import Tables, flipped, new_walkers, place_flipped, reliable, stretches, visit
-from .jit import THREADS, inline, parallel_kernel, routine
+from .amplitudes import (
+    Tables,
+    flipped,
+    new_walkers,
+    norm,
+    place_flipped,
+    reliable,
+    stretches,
+    visit,
+)
+from .jit import inline, lean_kernel, routine
 from .simd import LANES, empty, load, store
+from .threads import THREADS, parallel
 
 NO_VECTOR = np.empty(0, complex)
 
@@ -28,9 +37,9 @@ def evaluate(
     bounds = stretches(len(spins))
     shape = len(spins) * with_tanh, tables.factors.shape[2]
     results = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
-    halves, flips = new_walkers(tables, len(bounds))
+    room = new_walkers(tables, len(bounds))
     with THREADS:
-        _evaluate(tables, spins, connections, vector, bounds, halves, flips, *results)
+        _evaluate(len(bounds) - 1, tables, spins, connections, vector, bounds, *room, *results)
     return results
 
 
@@ -59,7 +68,7 @@ def _local_value(
     index, last = 0, len(x) - 1
     if len(vector):
         for i in range(len(x)):
-            index += np.int64(x[i] < 0) << (last - i)
+            index += int(x[i] < 0) << (last - i)
         product = vector[index]
     diagonal, moved = 0.0j, 0.0j
     for group in range(len(terms.flip_start) - 1):
@@ -79,7 +88,7 @@ def _local_value(
                 moved += element * there * math.exp(new_scale - scale)
             else:
                 moved += element * there
-    return diagonal + moved / product
+    return diagonal + moved * product.conjugate() * (1 / norm(product))  # `/` could raise.
 
 
 @routine
@@ -94,8 +103,10 @@ def _store_tanh(halves: np.ndarray, units: int, double: np.ndarray, single: np.n
         double[-1, lane] = single[-1, lane] = 0
 
 
-@parallel_kernel
-def _evaluate(
+@parallel
+@routine
+def _walk(
+    w: int,
     tables: Tables,
     spins: np.ndarray,
     terms: Any,
@@ -107,11 +118,15 @@ def _evaluate(
     double: np.ndarray,
     single: np.ndarray,
 ) -> None:
-    for w in prange(len(bounds) - 1):
-        mine, scale, product = spins[bounds[w] : bounds[w + 1]], 0.0, 0.0j
-        for s in range(len(mine)):
-            row = bounds[w] + s
-            scale, product = visit(tables, mine, s, halves[w, 0], flips[w], scale, product)
-            values[row] = _local_value(tables, mine[s], terms, vector, halves[w], scale, product)
-            if len(double):
-                _store_tanh(halves[w, 0], tables.angles.shape[1], double[row], single[row])
+    mine, scale, product = spins[bounds[w] : bounds[w + 1]], 0.0, 0.0j
+    for s in range(len(mine)):
+        row = bounds[w] + s
+        scale, product = visit(tables, mine, s, halves[w, 0], flips[w], scale, product)
+        values[row] = _local_value(tables, mine[s], terms, vector, halves[w], scale, product)
+        if len(double):
+            _store_tanh(halves[w, 0], tables.angles.shape[1], double[row], single[row])
+
+
+@lean_kernel
+def _evaluate(count: int, *arguments: Any) -> None:
+    _walk(count, arguments)

@@ -1,12 +1,13 @@
 """Metropolis sweeps over |ψ|^p, with optional replica exchange between several powers p."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import prange
 
 from .amplitudes import Tables, flip, flipped, new_walkers, norm, place, place_flipped, reliable
-from .jit import THREADS, inline, parallel_kernel, routine
+from .jit import inline, lean_kernel, routine
+from .threads import THREADS, parallel
 
 
 def run_chains(
@@ -32,8 +33,9 @@ def run_chains(
     values = np.zeros((chains, replicas + 4, 3), complex)
     order = np.tile(np.arange(replicas + 8), (chains, 1))
     moves = flip_moves, exchange_moves, int(mirror)
+    arrays = spins, halves, flips, values, order, seeds, visited
     with THREADS:
-        _run_chains(tables, spins, halves, flips, values, order, powers, seeds, moves, visited)
+        _run_chains(chains, tables, arrays, powers, moves)
     walkers[:] = np.take_along_axis(spins[..., :sites], order[:, :replicas, None], axis=1)
     return visited
 
@@ -137,55 +139,24 @@ def _swap_replicas(
     return state
 
 
+@parallel
 @routine
-def _run_chain(
-    tables: Tables,
-    spins: np.ndarray,
-    halves: np.ndarray,
-    flips: np.ndarray,
-    values: np.ndarray,
-    order: np.ndarray,
-    powers: np.ndarray,
-    state: np.uint64,
-    moves: tuple[int, int, int],
-    visited: np.ndarray,
-) -> None:
-    sweeps, sites = visited.shape
-    for r in range(len(spins)):
-        values[r, 0], values[r, 1] = place(tables.angles, spins[r, :sites], halves[r, 0])
+def _run_chain(c: int, tables: Tables, arrays: Any, powers: np.ndarray, moves: Any) -> None:
+    spins, halves, flips, values, order, seeds, visited = arrays
+    state, (sweeps, sites) = seeds[c], visited[c].shape
+    for r in range(spins.shape[1]):
+        placed = place(tables.angles, spins[c, r, :sites], halves[c, r, 0])
+        values[c, r, 0], values[c, r, 1] = placed
     for sweep in range(sweeps):
-        for k in range(len(spins)):
-            r, power = order[k], powers[sweep, k]
-            x = spins[r, :sites]
-            state = _sweep(tables, x, halves[r], flips[r], values[r], power, moves, state)
-        state = _swap_replicas(values, order, powers[sweep], sweep % 2, state)
+        for k in range(spins.shape[1]):
+            r, power = order[c, k], powers[sweep, k]
+            x, value = spins[c, r, :sites], values[c, r]
+            state = _sweep(tables, x, halves[c, r], flips[c, r], value, power, moves, state)
+        state = _swap_replicas(values[c], order[c], powers[sweep], sweep % 2, state)
         for i in range(sites):
-            visited[sweep, i] = spins[order[0], i]
+            visited[c, sweep, i] = spins[c, order[c, 0], i]
 
 
-@parallel_kernel
-def _run_chains(
-    tables: Tables,
-    spins: np.ndarray,
-    halves: np.ndarray,
-    flips: np.ndarray,
-    values: np.ndarray,
-    order: np.ndarray,
-    powers: np.ndarray,
-    seeds: np.ndarray,
-    moves: tuple[int, int, int],
-    visited: np.ndarray,
-) -> None:
-    for c in prange(len(spins)):
-        _run_chain(
-            tables,
-            spins[c],
-            halves[c],
-            flips[c],
-            values[c],
-            order[c],
-            powers,
-            seeds[c],
-            moves,
-            visited[c],
-        )
+@lean_kernel
+def _run_chains(count: int, *arguments: Any) -> None:
+    _run_chain(count, arguments)

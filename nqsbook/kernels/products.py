@@ -13,10 +13,10 @@ handles four groups, so that its tables stay in the processor's cache.
 from typing import NamedTuple
 
 import numpy as np
-from numba import prange
 
-from .jit import THREADS, inline, kernel, parallel_kernel, routine
+from .jit import inline, lean_kernel, routine
 from .simd import conj, empty, fill, lane_sum, load, prefetch, store
+from .threads import THREADS, parallel
 
 FORWARD, BACKWARD, BOTH = np.arange(1, 4)  # Plain ints would each compile a kernel of their own.
 GROUPS = 4
@@ -65,7 +65,7 @@ def derivatives(spins: np.ndarray, weights: np.ndarray, tanh: np.ndarray) -> Der
     return o
 
 
-@kernel
+@lean_kernel
 def _fill_keys(spins: np.ndarray, bits: int, keys: np.ndarray) -> None:
     for group in range(len(keys) * GROUPS):
         rows = keys[group // GROUPS, :, group % GROUPS]
@@ -180,9 +180,10 @@ def combine(out: np.ndarray, a: np.ndarray, factor: complex, b: np.ndarray) -> N
             store(out, (i, j), load(a, (i, j)) + scale * load(b, (i, j)))
 
 
+@parallel
 @routine
 def _task(
-    o: Derivatives, task: int, v: np.ndarray, u: np.ndarray, way: int, centre: complex
+    task: int, o: Derivatives, v: np.ndarray, u: np.ndarray, way: int, centre: complex
 ) -> None:
     table, out, total = o.tables[task], o.partial[task], 0.0j
     count, tasks = len(o.weights), len(o.tables)
@@ -208,15 +209,13 @@ def _task(
     o.totals[task] = total
 
 
-@parallel_kernel
+@lean_kernel
 def multiply(o: Derivatives, v: np.ndarray, u: np.ndarray, way: int) -> None:
     """`FORWARD` sets u = (O − ⟨O⟩) v. `BACKWARD` sets v = ⟨O† u⟩ − ⟨O†⟩⟨u⟩. `BOTH` gives S v.
 
     Centring both ways keeps single precision accurate when ⟨O⟩ is large.
     """
-    centre = dot(o.mean, v)
-    for task in prange(len(o.tables)):
-        _task(o, np.int64(task), v, u, way, centre)
+    _task(len(o.tables), (o, v, u, way, dot(o.mean, v)))
     if way & BACKWARD:
         total = 0.0j
         for task in range(len(o.tables)):

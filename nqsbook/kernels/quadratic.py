@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .jit import kernel, routine, summing_routine
+from .jit import lean_kernel, routine, summing_routine
 from .products import BACKWARD, FORWARD, Derivatives, clear, multiply
 from .simd import LANES, empty, from_packs, popcount
 
@@ -87,7 +87,7 @@ def quadratic(o: Derivatives, spins: np.ndarray, shift: float) -> Quadratic:
     return Quadratic(o.replaced(packs, rounded), pairs, lower, pivots, parts)
 
 
-@kernel
+@lean_kernel
 def _transpose_bits(
     spins: np.ndarray, weights: np.ndarray, order: np.ndarray, bits: np.ndarray, out: np.ndarray
 ) -> None:
@@ -102,7 +102,7 @@ def _transpose_bits(
         bit += 1
 
 
-@kernel
+@lean_kernel
 def _normal_matrix(
     words: np.ndarray,
     weights: np.ndarray,
@@ -132,7 +132,7 @@ def _pair(i: int, k: int) -> np.uint64:
     return np.uint64((max(i, k) * (max(i, k) + 1) >> 1) + min(i, k))
 
 
-@kernel
+@lean_kernel
 def _strictly_lower(matrix: np.ndarray, lower: np.ndarray) -> None:
     for f in range(len(matrix)):
         for g in range(f):
@@ -159,7 +159,7 @@ def _cholesky_solve(
         real[f], imag[f] = a, b
 
 
-@kernel
+@routine
 def fit(model: Quadratic, values: np.ndarray, out: np.ndarray) -> None:
     """out = Φ (c G⁻¹ + ⟨φ φᵀ⟩)⁻¹ ⟨φ values⟩."""
     block, real, imag = model.features.partial[0], model.parts[0], model.parts[1]

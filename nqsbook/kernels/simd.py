@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # Callers leave out the first argument, unlike its hints.
 
 LANES = 8
 _REAL, _IMAG = list(range(LANES)), list(range(LANES, 2 * LANES))

@@ -1,0 +1,97 @@
+"""The SR solve: every route against dense algebra, and the pieces of the fast one."""
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import nqsbook as nq
+from nqsbook import solver
+from nqsbook.kernels import quadratic
+from nqsbook.kernels.products import FORWARD, multiply
+
+
+def fisher_of(sites, alpha, scale, sampler, seed=0):
+    psi = nq.RBM.random(sites, alpha, scale, seed)
+    hamiltonian = nq.transverse_ising(nq.chain(sites), 0.9)
+    return nq.FisherOperator(psi, nq.sample(psi, sampler, seed), hamiltonian)
+
+
+def true_residual(fisher, x, shift):
+    given = fisher.samples.spins, fisher.samples.weights, fisher.local_values
+    matrix, force = reference.fisher_and_force(fisher.psi, *given)
+    return np.linalg.norm(matrix @ x + shift * x - force) / np.linalg.norm(force)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    sites=st.integers(3, 12),
+    alpha=st.integers(1, 3),
+    scale=st.sampled_from([1e-3, 0.05, 0.3]),
+    sampler=st.sampled_from([nq.Metropolis(64), nq.Metropolis(1000), nq.FullSum()]),
+    shift=st.sampled_from([1e-5, 1e-3, 1.0]),
+    tolerance=st.sampled_from([1e-2, 1e-4, 1e-9]),
+)
+def test_the_true_residual_meets_the_tolerance(sites, alpha, scale, sampler, shift, tolerance):
+    fisher = fisher_of(sites, alpha, scale, sampler)
+    x = solver.solve(fisher, fisher.gradient, shift, tolerance, {})
+    assert true_residual(fisher, x, shift) <= 1.001 * tolerance
+
+
+@pytest.mark.parametrize("sites", [9, 20, 70])
+def test_single_precision_alone_reaches_the_default_tolerance(sites):
+    """The double-precision finish would hide a broken fast route."""
+    fisher = fisher_of(sites, 10 / sites, 0.3 / sites, nq.Metropolis(1500))
+    size = np.linalg.norm(fisher.gradient)
+    x = solver._solve_in_sample_space(fisher, size, 1e-3, 0.9e-4, {})
+    assert true_residual(fisher, x, 1e-3) < 1e-4
+
+
+def test_the_preconditioner_cuts_the_iterations(monkeypatch):
+    fisher, counts = fisher_of(16, 3, 0.03, nq.Metropolis(1000)), []
+    for used in True, False:
+        monkeypatch.setattr(quadratic, "worthwhile", lambda o, used=used: used)
+        solver.solve(fisher, fisher.gradient, 1e-3, 1e-4, memory := {})
+        counts.append(memory["iterations"])
+    assert 2 * counts[0] < counts[1]
+
+
+def test_the_preconditioner_factorises_the_moments_of_the_features():
+    fisher = fisher_of(9, 2, 0.2, nq.FullSum())
+    model = quadratic.quadratic(fisher.single, fisher.samples.spins, 1e-3)
+    x, size = np.c_[fisher.samples.spins, np.ones(512)], len(model.pivots)
+    features, weights = x[:, model.pairs[0]] * x[:, model.pairs[1]], model.features.weights
+    assert np.abs(np.log2(weights / fisher.samples.weights)).max() <= 0.5
+    factor = np.tril(model.lower[:, :size], -1) + np.diag(1 / model.pivots)
+    ridge = factor @ factor.T - features.T @ (weights[:, None] * features)
+    np.testing.assert_allclose(ridge[-1], 0, atol=1e-4)  # The constant has no ridge.
+    assert np.linalg.eigvalsh(ridge).min() > -1e-6
+
+
+def test_forward_product_is_the_centred_change_of_log_psi():
+    fisher = fisher_of(11, 2, 0.2, nq.Metropolis(300))
+    psi, spins = fisher.psi, fisher.samples.spins
+    v = nq.RBM.random(11, 2, 1e-6, seed=1).parameters
+    up, down = (psi.with_parameters(psi.parameters + s * v).log_amplitude(spins) for s in (1, -1))
+    u = np.empty(len(spins), complex)
+    multiply(fisher.double, fisher.to_block(v), u, FORWARD)
+    np.testing.assert_allclose(u, fisher.centred((up - down) / 2), atol=1e-12)
+
+
+def test_exact_sums_meet_the_tolerance_while_old_factors_are_reused():
+    psi, hamiltonian = nq.RBM.random(12, 0.25, 0.1), nq.transverse_ising(nq.chain(12))
+    memory = {}
+    for _ in range(12):
+        fisher = nq.FisherOperator(psi, nq.sample(psi, nq.FullSum()), hamiltonian)
+        x = solver.solve(fisher, fisher.gradient, 1e-3, 1e-4, memory)
+        assert "factor" in memory
+        assert true_residual(fisher, x, 1e-3) <= 1e-4
+        psi = psi.with_parameters(psi.parameters - 0.01 * x)
+
+
+def test_a_solve_that_fails_is_an_error(monkeypatch):
+    monkeypatch.setattr(solver, "MAX_ITERATIONS", 1)
+    fisher = fisher_of(10, 2, 0.3, nq.Metropolis(500))
+    with pytest.raises(FloatingPointError, match="residual.*Raise the shift"):
+        solver.solve(fisher, fisher.gradient, 1e-3, 1e-4, {})
