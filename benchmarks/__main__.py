@@ -71,10 +71,9 @@ def compare(name: str, folder: str) -> dict:
         np.savez(path, a=psi.a, b=psi.b, weights=psi.weights)
         ours = _child(case.environment, "ours", case.work, name, path)
         # XLA uses several cores best either as one device or as one device a core.
-        double = case.work in ("spectrum", "gibbs")
-        precision = dict.fromkeys(["NETKET_ENABLE_X64", "JAX_ENABLE_X64"], str(int(double)))
+        precision = dict.fromkeys(["NETKET_ENABLE_X64", "JAX_ENABLE_X64"], str(int(case.double)))
         tried = []
-        for devices in [1] if double or case.work == "local_energies" else {1, os.cpu_count()}:
+        for devices in {1, os.cpu_count()} if case.work in ("step", "sampling") else {1}:
             environment = precision | {"JAX_NUM_CPU_DEVICES": str(devices)}
             result = _child(environment, "peer", case.work, name, path)
             tried.append(result | {"devices": devices})

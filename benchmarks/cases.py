@@ -25,6 +25,7 @@ class Case:
     samples: int = 2464  # 0 for the exact sum
     rate: float = 0.01
     replicas: int = 1
+    double: bool = False  # whether NetKet works in double precision
     stored: tuple[Training, int] | None = None  # a shipped run and epoch; otherwise train here
     environment: dict[str, str] = field(default_factory=dict)
 
@@ -73,6 +74,9 @@ _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "", "OPENBLAS_CORETY
 
 CASES = {
     "step": _paper("SR step, N = 28, h = 1, trained", "step", 25, _CRITICAL),
+    "step-double": _paper(
+        "The same, NetKet in double precision", "step", 25, _CRITICAL, double=True
+    ),
     "step-ordered": _paper("SR step, h = 0.6, trained", "step", 20, paper.ring(0.6)),
     "step-paramagnet": _paper("SR step, h = 2, trained", "step", 20, paper.ring(2.0)),
     "step-early": _paper("SR step, h = 1, epoch 25", "step", 20, _CRITICAL, 25),
@@ -99,8 +103,12 @@ CASES = {
     ),
     "local": Case("Local energies, Pauli sum, N = 28", "local_energies", 10, "pauli"),
     "exact-sum": Case("Exact-sum SR step, XXZ, N = 20", "step", 10, "xxz", (20,), 0.0, 3, 0, 0.02),
-    "spectrum": _paper("Fisher spectrum, D = 2464", "spectrum", 2, _CRITICAL, samples=4928),
-    "gibbs": Case("Exact Gibbs spectrum, 10×10, against one eigvalsh", "gibbs", 1, shape=(10, 10)),
+    "spectrum": _paper(
+        "Fisher spectrum, D = 2464", "spectrum", 2, _CRITICAL, samples=4928, double=True
+    ),
+    "gibbs": Case(
+        "Exact Gibbs spectrum, 10×10, against one eigvalsh", "gibbs", 1, shape=(10, 10), double=True
+    ),
     "first-cold": Case("First result, empty kernel cache", "first_result", 1),
     "first-warm": Case("First result, warm kernel cache", "first_result", 3),
 }

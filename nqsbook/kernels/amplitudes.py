@@ -36,7 +36,7 @@ def make_tables(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> Tables:
     angles = np.zeros((n + 1, m + 1), complex)
     angles[:n, :m], angles[n, :m], angles[:n, m] = weights, b, a
     factors = np.ones((n, 2, (m // LANES + 1) * LANES), complex)
-    if np.abs(angles[:n].real).sum(axis=0).max() < 100:
+    if max(abs(weights.real).sum(axis=0).max(initial=0), abs(a.real).max()) < 100:
         factors[:, 1, : m + 1] = np.exp(2 * angles[:n])
         factors[:, 0] = 1 / factors[:, 1]
     else:

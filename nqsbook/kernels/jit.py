@@ -10,14 +10,13 @@ import numba
 # Numba notices a change only in a kernel's own file, not in the files of those it calls.
 # Its cache is keyed by name, so the name carries a checksum of them all.
 _CHECKSUM = zlib.crc32(b"".join(f.read_bytes() for f in sorted(Path(__file__).parent.glob("*.py"))))
+_SHARED: dict[str, Any] = {"cache": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_CHECKSUM:08x}"
-        return numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-            function
-        )
+        return numba.njit(**_SHARED, **options)(function)
 
     return decorate
 
