@@ -4,13 +4,28 @@ import numpy as np
 import pytest
 
 import nqsbook as nq
-from nqsbook.runs.first_order import ARMS, Trials, all_to_all, best_rate, diagnose
+from nqsbook.runs.first_order import (
+    ARMS,
+    Trials,
+    all_to_all,
+    best_rate,
+    diagnose,
+    is_pinned,
+    pinned_plateau,
+)
 
 
 @pytest.mark.parametrize("field", [0.2, 2.5])
 def test_all_to_all_ground_energy_matches_diagonalisation(field):
     hamiltonian, ground = all_to_all(6, field)
     assert ground == pytest.approx(np.linalg.eigvalsh(nq.sparse_matrix(hamiltonian).toarray())[0])
+
+
+@pytest.mark.parametrize("field", [0.6, 2.0])
+def test_pinned_plateau_is_the_lowest_energy_with_the_first_spin_up(field):
+    matrix = nq.sparse_matrix(nq.transverse_ising(nq.chain(7), field)).toarray()
+    ground, pinned = np.linalg.eigvalsh(matrix)[0], np.linalg.eigvalsh(matrix[:64, :64])[0]
+    assert pinned_plateau(field, 7) == pytest.approx((pinned - ground) / (-7 * field - ground))
 
 
 def test_diagnosis_of_known_states():
@@ -48,5 +63,5 @@ def test_a_sampled_mean_of_zero_pins_a_spin_and_training_goes_on():
     hamiltonian, psi = nq.transverse_ising(nq.chain(8), 2.0), nq.RBM.random(8)
     settings = nq.Metropolis(64), nq.PaperRMSProp(1e-3), 3
     runs = [nq.optimize(hamiltonian, psi, *settings, seed, progress=False) for seed in range(8)]
-    pinned = [run for run in runs if abs(run.state.a.real).max() > 10]
+    pinned = [run for run in runs if is_pinned(run.state)]
     assert pinned and all(abs(run.energy + 15).max() < 8 for run in pinned)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nqsbook.claims.framework import Finding, claim
+from nqsbook.fisher import rank
 from nqsbook.runs import Results
 from nqsbook.runs.classical import ADAPTIVE, RACES, RINGS, SPECTRA
 
@@ -39,10 +40,12 @@ def _digit_spectra(results: Results) -> list[np.ndarray]:
 )
 def classical_smooth(results: Results) -> Finding:
     falls = np.array([*map(steepest_fall, _digit_spectra(results))])
+    ranks = [*map(rank, _digit_spectra(results))]
     step = steepest_fall(results[RINGS[2.0]]["eigenvalues"])
     return Finding(
         f"The steepest fall is {falls.min():.2f} to {falls.max():.2f} decades, against "
-        f"{step:.2f} for the ring at h = 2.",
+        f"{step:.2f} for the ring at h = 2. The lower half does drop to zero, at ranks of "
+        f"{min(ranks)} to {max(ranks)}.",
         falls.max() < 1 <= step,
         np.median(falls) < 1,
     )

@@ -43,6 +43,23 @@ def all_to_all(sites: int, field: float) -> tuple[nq.PauliSum, float]:
     return coupling * nq.transverse_ising(pairs, field / coupling), float(ground)
 
 
+def pinned_plateau(field: float, sites: int = paper.SITES) -> float:
+    """The lowest rescaled energy of the ring when one spin is pinned.
+
+    That spin has ⟨X⟩ = 0, as if its field were off. Free fermions give the energy as minus the
+    sum of the singular values of the matrix with the fields on its diagonal and 1 beside it.
+    """
+    fields = np.r_[0, np.full(sites - 1, field)]
+    pinned = -np.linalg.norm(np.diag(fields) + np.roll(np.eye(sites), 1, axis=1), "nuc")
+    ground = nq.ground_energy(nq.transverse_ising(nq.chain(sites), field))
+    return float((pinned - ground) / (-field * sites - ground))
+
+
+def is_pinned(psi: nq.RBM) -> bool:
+    """Whether a visible bias is so large that its spin never flips."""
+    return bool(abs(psi.a.real).max() > 10)
+
+
 def diagnose(psi: nq.RBM, samples: nq.Samples) -> dict[str, float]:
     """The domain `walls` of the commonest configuration on a ring, the `parity` ⟨∏ X_i⟩, and
     the effective `dimension` of S."""

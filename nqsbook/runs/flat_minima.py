@@ -1,6 +1,6 @@
 """Push, round and prune converged states of the Ising ring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ def probed(size: int) -> np.ndarray:
 class Robustness(Experiment):
     """What the last state of `source` loses when its parameters change by some δ.
 
-    S is measured as for the paper's spectra, and the losses on other samples. Result: the
+    S is measured on 2D draws of the training's sampler, and the losses on others. Result: the
     `index` and `eigenvalue` of each probed eigenvector; `pushed` (LENGTHS, eigenvectors, 3),
     `rounded` (SPACINGS, 3) and `pruned` (FRACTIONS, 3), whose last axis is δ†Sδ, the infidelity
     and the rise in energy; the `norm` of θ, the `trace` of S and the `exact` energy.
@@ -39,13 +39,14 @@ class Robustness(Experiment):
         return (self.source,)
 
     def cost(self) -> float:
-        return 2.5 * self.source.spectrum(vectors=True).cost() + 2
+        return 1 + 6e-10 * self.source.size**3
 
     def compute(self, trained: Result) -> dict[str, Any]:
-        spectrum = self.source.spectrum()
-        psi, hamiltonian = spectrum.state(trained), self.source.model.hamiltonian()
-        fisher = nq.FisherOperator(psi, nq.sample(psi, spectrum.sampler, seed=0))
-        reference = Reference(hamiltonian, psi, spectrum.sampler, seed=1)
+        psi, sampler = self.source.start.unpack(trained, self.source.steps), self.source.sampler
+        if not isinstance(sampler, nq.FullSum):
+            sampler = replace(sampler, samples=2 * psi.size)
+        fisher = nq.FisherOperator(psi, nq.sample(psi, sampler, seed=0))
+        reference = Reference(self.source.model.hamiltonian(), psi, sampler, seed=1)
         values, vectors = fisher.eigenpairs()
         index = probed(psi.size)
 

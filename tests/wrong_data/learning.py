@@ -1,0 +1,70 @@
+"""Wrong data for the claims on first-order methods, classical learning and flat minima."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nqsbook.runs import classical, first_order, paper
+
+
+def ending_at(level):
+    """Every run of the paper's RMSProp falls straight to a rescaled energy of `level`."""
+
+    def change(results, run):
+        result = results[run]
+        if "RMSProp" not in type(run.optimizer).__name__:
+            return result
+        excess = (result["energy"][0] - result["exact"]) * np.r_[1, np.full(run.steps - 1, level)]
+        return {**result, "energy": result["exact"] + excess}
+
+    return change
+
+
+def finals(level):
+    """Every seed ends at `level(run)`."""
+    return lambda results, run: {
+        **results[run],
+        "final": np.full_like(results[run]["final"], level(run)),
+    }
+
+
+def reversed_pushes(results, run):
+    return {**results[run], "pushed": results[run]["pushed"][:, ::-1]}
+
+
+def paramagnet_for_digits(results, run):
+    return results[classical.RINGS[2.0] if isinstance(run, classical.DigitSpectrum) else run]
+
+
+def untrained_adam(results, run):
+    result = results[run]
+    return {**result, "held_out": result["held_out"][:, :1]} if run.method == "Adam" else result
+
+
+def shuffled_fields(results, run):
+    seed = run.source.seed
+    field = paper.FIELDS[(paper.FIELDS.index(run.source.model.coupling) + seed) % 5]
+    return results[paper.ring(field, seed).spectrum()]
+
+
+WRONG = {
+    "rmsprop-sticks": ending_at(0),
+    "rmsprop-recovers": ending_at(0.14),
+    "rmsprop-critical": ending_at(0.14),
+    "rmsprop-spike": ending_at(0),
+    "rmsprop-erratic": ending_at(0),
+    "rmsprop-as-low": ending_at(0.14),
+    "rmsprop-chance": finals(lambda run: 0.14),
+    "rmsprop-local-minima": finals(lambda run: 0.14 * (run.arm == "plain")),
+    "sr-any-rate": lambda results, run: results[first_order.rmsprop_runs(run.model.coupling)[0]],
+    "first-order-fails": lambda results, run: results[
+        replace(run, search=replace(run.search, method="SR"))
+    ],
+    "singular-is-the-reason": finals(lambda run: 0.14),
+    "classical-smooth": paramagnet_for_digits,
+    "critical-like-classical": paramagnet_for_digits,
+    "first-order-works-classically": untrained_adam,
+    "spectrum-reveals-state": shuffled_fields,
+    "flat-is-robust": reversed_pushes,
+    "large-changes-are-harmless": reversed_pushes,
+}
