@@ -111,7 +111,13 @@ def ring_universal_start(results: Results) -> Finding:
 )
 def ring_rank_one(results: Results) -> Finding:
     ranks = [rank(values) for values in _spectra(results, 0.0)]
-    return Finding(f"The ranks are {listed(ranks)}.", set(ranks) == {1})
+    distinct = [int(results[run.spectrum()]["distinct"]) for run in seeds(0.0)]
+    second = max(values[1] / values[0] for values in _spectra(results, 0.0))
+    return Finding(
+        f"The ranks are {listed(ranks)}: the samples hold {listed(n - 2 for n in distinct)} stray "
+        f"configurations besides the aligned two. λ₂/λ₁ is at most {second:.0e}.",
+        set(ranks) == {1},
+    )
 
 
 @claim(

@@ -29,7 +29,7 @@ def random_steps(results: Results) -> Finding:
         drops += [drop(values, SITES), drop(values, STEP)]
         gaps.append(gap(values, steps.perturbative_spectrum(run.state(results, 0)), STEP))
     return Finding(
-        f"The drops are {span(drops, '.0f')}-fold. The distance to theory is {span(gaps, '.3f')}.",
+        f"The drops are at least {min(drops):.0f}-fold. The distance to theory is {span(gaps, '.3f')}.",
         min(drops) >= 100 and max(gaps) <= 0.1,
     )
 
@@ -141,7 +141,13 @@ def ring_diagonal(results: Results) -> Finding:
     diagonals = [results[ring(h).spectrum(vectors=True)]["diagonal"] for h in FIELDS]
     counts = np.array([(diagonal > 1e-4).sum() for diagonal in diagonals])
     error = abs(counts / [112, *[SIZE] * 4] - 1).max()
-    return Finding(f"The counts are {listed(counts)}.", bool(error == 0), bool(error <= 0.1))
+    strays = results[ring(0.0).spectrum(vectors=True)]["distinct"] - 2
+    return Finding(
+        f"The counts are {listed(counts)}. At h = 0 the samples hold {strays} stray configurations "
+        "besides the aligned two.",
+        bool(error == 0),
+        bool(error <= 0.1),
+    )
 
 
 @claim(
@@ -161,7 +167,7 @@ def learned_ghz(results: Results) -> Finding:
     distinct = [int(results[run.spectrum()]["distinct"]) for run in seeds(0.0)]
     ordered = set(distinct) == {2} and all(0.01 <= share <= 0.99 for share in imaginary)
     return Finding(
-        f"The fidelities are {listed(fidelity, '.3f')}, with {span(distinct, 'd')} configurations "
+        f"The fidelities are {listed(fidelity, '.3f')}, with {listed(distinct)} configurations "
         f"sampled. The imaginary parts hold {span(imaginary, '.0%')} of |W|².",
         ordered and min(fidelity) >= 0.99,
         ordered,
