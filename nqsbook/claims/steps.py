@@ -29,7 +29,7 @@ def random_steps(results: Results) -> Finding:
         drops += [drop(values, SITES), drop(values, STEP)]
         gaps.append(gap(values, steps.perturbative_spectrum(run.state(results, 0)), STEP))
     return Finding(
-        f"The drops are at least {min(drops):.0f}-fold. The distance to theory is {span(gaps, '.3f')}.",
+        f"The least drop is {min(drops):.0f}-fold. Theory is off by {span(gaps, '.3f')}.",
         min(drops) >= 100 and max(gaps) <= 0.1,
     )
 
