@@ -31,4 +31,4 @@ def per_effective_sample(case: Case, psi: nq.RBM, samples: nq.Samples, seconds: 
     """The time for one independent sample of the energy."""
     energy = nq.expect(case.hamiltonian(), psi, samples)
     each = seconds * energy.tau / samples.chains.size
-    return {"seconds": each, "check": f"E = {energy.mean:.3f} ± {energy.error:.3f}"}
+    return {"seconds": each, "check": f"E = {energy.mean:.4f} ± {energy.error:.4f}"}

@@ -26,7 +26,9 @@ space, model = nk.hilbert.Spin(0.5, 28), nk.models.RBM(alpha=3, param_dtype=comp
 H = nk.operator.IsingJax(space, nk.graph.Chain(28), h=1.0, J=-1.0)
 state = nk.vqs.MCState(nk.sampler.MetropolisLocal(space), model, n_samples=2464)
 sr = nk.optimizer.SR(nk.optimizer.qgt.QGTOnTheFly, diag_shift=1e-3, holomorphic=True)
-nk.driver.VMC(H, nk.optimizer.Sgd(0.01), variational_state=state, preconditioner=sr).run(1)
+nk.driver.VMC(H, nk.optimizer.Sgd(0.01), variational_state=state, preconditioner=sr).run(
+    1, show_progress=False
+)
 import jax; jax.block_until_ready(state.parameters)
 """
 

@@ -32,15 +32,15 @@ def solve(
     fisher: FisherOperator, force: np.ndarray, shift: float, tolerance: float, memory: Memory
 ) -> np.ndarray:
     """x with |(S + shift) x − force| ≤ tolerance × |force|. With no shift, the least-norm x."""
-    size = float(np.linalg.norm(force))
-    if not np.isfinite(size):
-        raise FloatingPointError("The force is not finite. Lower the rate.")
-    memory["iterations"], x = np.array(0), np.zeros(len(force), complex)
-    if size == 0:
-        return x
-    aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
     # Idle BLAS threads spin, and would take the cores from the kernels' threads.
     with THREADS, _thread_pools().limit(limits=1, user_api="blas"):
+        size = float(np.linalg.norm(force))
+        if not np.isfinite(size):
+            raise FloatingPointError("The force is not finite. Lower the rate.")
+        memory["iterations"], x = np.array(0), np.zeros(len(force), complex)
+        if size == 0:
+            return x
+        aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
         if shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
             x = _solve_many_samples(fisher, force, shift, max(aim, SINGLE_FLOOR), memory)
         elif shift and force is fisher.gradient:

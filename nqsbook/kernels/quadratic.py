@@ -76,14 +76,15 @@ def quadratic(o: Derivatives, spins: np.ndarray, shift: float) -> Quadratic:
     _transpose_bits(spins, rounded, np.argsort(levels, kind="stable"), bits, word_weights)
     words = bits.take(pairs[0], axis=1) ^ bits.take(pairs[1], axis=1)
     _normal_matrix(words, word_weights, rounded.sum(), inverse, pairs, matrix)
-    if dpotrf(matrix.T, lower=False, clean=False, overwrite_a=True)[1]:
+    upper, failed = dpotrf(matrix.T, lower=False, clean=False, overwrite_a=True)
+    if failed:
         return identity(o)
     width = -(-len(matrix) // PAD) * PAD
     lower = empty((len(matrix), width // 16), np.float32).reshape(-1, width)
     parts = empty((2, width // 16), np.float32).reshape(2, width)
     parts[:] = 0
-    _strictly_lower(matrix, lower)
-    pivots = (1 / matrix.diagonal()).astype(np.float32)
+    _strictly_lower(upper.T, lower)
+    pivots = (1 / upper.diagonal()).astype(np.float32)
     return Quadratic(o.replaced(packs, rounded), pairs, lower, pivots, parts)
 
 

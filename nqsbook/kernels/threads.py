@@ -18,6 +18,9 @@ from numba.extending import intrinsic
 THREADS = threading.RLock()
 """Held while parallel kernels run: numba's portable thread pool aborts if entered twice."""
 
+# By default a GNU OpenMP thread spins for milliseconds while it waits for another. When other
+# programs want the cores too, that makes a step many times slower; a short spin costs nothing.
+os.environ.setdefault("GOMP_SPINCOUNT", "2500")
 numba.get_num_threads()  # Starts the pool, which kernels loaded from the cache expect.
 
 if sys.platform == "linux":
