@@ -7,6 +7,7 @@ import numpy as np
 from nqsbook.claims.common import KINK, listed, span
 from nqsbook.claims.framework import Finding, claim
 from nqsbook.claims.ring import SIZE, STEP, seeds
+from nqsbook.fisher import rank
 from nqsbook.runs import Results, measures, steps
 from nqsbook.runs.measures import couplings, drop, eigenvalues, gap, largest_drop, overlap, spread
 from nqsbook.runs.paper import FIELDS, SITES, SIZES, ring
@@ -188,4 +189,10 @@ def ring_sizes(results: Results) -> Finding:
         for h in FIELDS
     ]
     close = sum(each <= 0.3 for each in gaps)
-    return Finding(f"The largest differences are {listed(gaps, '.2f')}.", close == 5, close == 4)
+    ranks = [rank(eigenvalues(results, ring(0.0, sites=n))) for n in SIZES]
+    return Finding(
+        f"The largest differences are {listed(gaps, '.2f')}. At h = 0 the ranks are "
+        f"{listed(ranks)}, and any eigenvalue past the first is a stray sample.",
+        close == 5,
+        close == 4,
+    )

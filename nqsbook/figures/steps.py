@@ -83,7 +83,7 @@ def weight_pictures(states: Mapping[str, nq.RBM], limit: float = 0.5) -> Figure:
     for (label, psi), row in zip(states.items(), axes.reshape(-1, 2)):
         _picture(row[0], psi.weights.real, f"Re W, {label}", "PuOr_r", norm)
         image = _picture(row[1], psi.weights.imag, f"Im W, {label}", "PuOr_r", norm)
-    figure.colorbar(image, ax=axes, shrink=min(1, 2 / len(states)), aspect=25, extend="both")
+    figure.colorbar(image, ax=axes, shrink=min(1, 2 / len(states)), extend="both", panchor=False)
     return figure
 
 

@@ -57,12 +57,12 @@ def spread(spectra: Iterable[np.ndarray], top: int | None = 500) -> float:
     return max(gap(first, second, top) for first, second in combinations(spectra, 2))
 
 
-def size_gap(results: Results, small: Training, large: Training) -> float:
-    """The `gap` in λ/N between two sizes, at equal fractions of N(N+1)/2 and up to it."""
+def size_gap(results: Results, small: Training, large: Training, power: float = 1) -> float:
+    """The `gap` in λ/N^`power` between two sizes, at equal fractions of N(N+1)/2 and up to it."""
     n, m = small.model.sites, large.model.sites
     matching = np.arange(second_step(n)) * second_step(m) // second_step(n)
     ours = eigenvalues(results, small)[: second_step(n)]
-    return gap(ours / n, eigenvalues(results, large)[matching] / m, None)
+    return gap(ours / n**power, eigenvalues(results, large)[matching] / m**power, None)
 
 
 def leading_entanglement(results: Results, run: Training) -> tuple[float, float]:
