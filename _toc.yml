@@ -7,16 +7,23 @@ parts:
       - file: book/rbm-and-vmc
   - caption: The two headline figures
     chapters:
+      - file: book/ising-ring
       - file: book/gibbs-states
   - caption: The rest of the paper
     chapters:
+      - file: book/steps
+      - file: book/two-dimensions
       - file: book/physics-or-sampling
+      - file: book/classical
+      - file: book/flat-minima
       - file: book/claims
   - caption: Going further
     chapters:
+      - file: book/your-own-model
       - file: book/later-work
   - caption: Reference
     chapters:
+      - file: book/manual
       - file: book/running
       - file: book/notation
       - file: book/api

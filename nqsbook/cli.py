@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments.extra = extra
     try:
         return arguments.run(arguments) or 0
-    except (LookupError, OSError, RuntimeError, ValueError) as error:
+    except (OSError, RuntimeError, ValueError) as error:
         print(f"nqsbook: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

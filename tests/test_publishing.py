@@ -29,6 +29,7 @@ def test_a_chapter_becomes_a_page_and_a_failing_one_is_named(tmp_path):
         new_code_cell(
             "x = 2\nsay(f'Twice is {sci(x * shift)}, as [they](bibliography.md#key) say.')"
         ),
+        new_code_cell("say('Then:')\nprint('printed')"),
         new_markdown_cell("#### Solution\n\nThus."),
         new_code_cell("show(figure, caption='Blank.', alt='a \"blank\" <figure>')"),
         new_code_cell("table(['a|b', '$|x|$'], [(1, 1 / 3)])"),
@@ -42,6 +43,8 @@ def test_a_chapter_becomes_a_page_and_a_failing_one_is_named(tmp_path):
     (image,) = (tmp_path / "images").iterdir()
     text = [cell.source for cell in page.cells if cell.cell_type == "markdown"]
     assert text[0] == r"Twice is $2.0\times10^{-5}$, as they {cite:p}`key` say."
+    assert text.pop(1) == "Then:"
+    assert [out.text for cell in page.cells for out in cell.get("outputs", [])] == ["printed\n"]
     assert text[1].startswith("<details") and text[-2:] == ["</details>", "## The answer"]
     assert f'src="at/{image.name}" alt="a &quot;blank&quot; &lt;figure&gt;"' in text[2]
     assert text[4] == "| a\\|b | $\\vert x\\vert $ |\n| --- | --- |\n| 1 | 0.3333 |"
