@@ -37,5 +37,5 @@ def energies_found(results: Results, runs: Sequence[Training]) -> Finding:
 def spectra_match(results: Results, figure: str, runs: Sequence[Training]) -> Finding:
     found = [gap for run in runs for gap in distances(results, figure, run).values()]
     close = sum(gap <= 0.1 for gap in found)
-    measured = f"{close} of {len(found)} spectra are within 0.1."
+    measured = f"{close} of {len(found)} spectra are within 0.1. The worst is {max(found):.2f}."
     return Finding(measured, close == len(found), close >= 0.75 * len(found))

@@ -64,7 +64,7 @@ def xxz_ferromagnet(results: Results) -> Finding:
     polarisation = float(results[Polarisation(FERROMAGNET)]["mean"][-1])
     singular = found < FERROMAGNET.size / 2
     return Finding(
-        f"The rank is {found}, and ⟨J_z²⟩/N² is {polarisation:.3f}.",
+        f"The rank is {found}, and ⟨J_z²⟩/N² is {polarisation:.4f}.",
         singular and abs(polarisation - 0.984) <= 0.02,
         singular and polarisation > 0.8,
     )

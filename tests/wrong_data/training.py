@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nqsbook.runs import paper, steps
+from nqsbook.runs import paper, published, steps
 from nqsbook.runs.training import Spectrum, Training
 
 
@@ -63,6 +63,13 @@ def kink_of_the_symmetric(values, run):
     return smooth(values, run) if isinstance(run, steps.Disordered) else values
 
 
+def published_in_figure_5(values, run):
+    if run.epoch == 0:
+        return values
+    points = published("fig5b_spectra", delta=run.source.model.coupling, epoch=run.epoch)
+    return np.interp(np.arange(len(values)) + 1, points["index"], points["eigenvalue"])
+
+
 TOO_HIGH = with_values(energy=lambda energy, run: 0.99 * energy)
 SMOOTH, TENFOLD = spectra(smooth), spectra(lambda values, run: 10 * values)
 ENTANGLED = with_values(entanglement=lambda entropy, run: np.full_like(entropy, 3.0))
@@ -96,7 +103,7 @@ WRONG = {
     "square-phases": SMOOTH,
     "xxz-energy": TOO_HIGH,
     "xxz-slow-start": with_values(norm=lambda norm, run: 1.0),
-    "xxz-spectra": TENFOLD,
+    "xxz-spectra": spectra(published_in_figure_5),
     "xxz-ferromagnet": SMOOTH,
     "xxz-small-step": SMOOTH,
     "exact-spectra": TENFOLD,
