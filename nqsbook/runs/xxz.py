@@ -1,6 +1,6 @@
 """The XXZ ring: the exact sums of Fig. 9, and what is measured besides the spectrum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,8 @@ EXACT_SITES = 20
 # The epochs for each Δ. A step of the ferromagnet sums all 2^20 states, and costs the most.
 EXACT_STEPS = {-1.0: 2000, 0.0: 2000, 1.0: 2000, 2.0: 2000}
 EXACT_DELTAS = tuple(EXACT_STEPS)
+# Where Fig. 5 is first more than 0.1 from the paper.
+RESEEDED_DELTAS, RESEEDED_EPOCH = (-1.0, 1.0), 200
 
 
 def exact(delta: float, sites: int = EXACT_SITES, steps: int | None = None) -> Training:
@@ -21,6 +23,12 @@ def exact(delta: float, sites: int = EXACT_SITES, steps: int | None = None) -> T
     sampler = nq.FullSum(magnetization=sampled.sampler.magnetization)
     keep = tuple(epoch for epoch in paper.XXZ_EPOCHS if epoch < steps)
     return Training(Model("xxz", (sites,), delta), sampled.optimizer, sampler, steps, keep=keep)
+
+
+def reseeded(delta: float) -> list[Training]:
+    """The run of Fig. 5, then its first `RESEEDED_EPOCH` epochs from three other seeds."""
+    run = paper.xxz(delta)
+    return [run, *(replace(run, seed=seed, steps=RESEEDED_EPOCH, keep=()) for seed in (1, 2, 3))]
 
 
 @dataclass(frozen=True)
@@ -58,5 +66,6 @@ class FirstForce(Experiment):
 
 TARGETS = {
     "fig5": [Polarisation(paper.xxz(-1.0)), *(FirstForce(paper.xxz(d)) for d in paper.DELTAS)],
+    "xxz-seeds": [run.spectrum(RESEEDED_EPOCH) for d in RESEEDED_DELTAS for run in reseeded(d)],
     "fig9": [*paper.with_spectra(map(exact, EXACT_DELTAS)), Polarisation(exact(-1.0))],
 }
