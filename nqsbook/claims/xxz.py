@@ -1,5 +1,7 @@
 """What the paper says about the XXZ ring, sampled at N = 28 and summed exactly at N = 20."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nqsbook.claims import common
@@ -8,7 +10,15 @@ from nqsbook.claims.framework import Finding, claim
 from nqsbook.fisher import rank
 from nqsbook.runs import Results, measures, paper
 from nqsbook.runs.measures import eigenvalues, largest_drop
-from nqsbook.runs.xxz import EXACT_DELTAS, EXACT_SITES, FirstForce, Polarisation, exact
+from nqsbook.runs.xxz import (
+    EXACT_DELTAS,
+    EXACT_SITES,
+    RESEEDED_EPOCH,
+    FirstForce,
+    Polarisation,
+    exact,
+    reseeded,
+)
 
 RUNS = FERROMAGNET, FREE, HEISENBERG = [paper.xxz(delta) for delta in paper.DELTAS]
 
@@ -48,7 +58,10 @@ def xxz_slow_start(results: Results) -> Finding:
     criterion=common.SPECTRA_CRITERION,
 )
 def xxz_spectra(results: Results) -> Finding:
-    return common.spectra_match(results, "fig5", RUNS)
+    found = common.spectra_match(results, "fig5", RUNS)
+    seeds = measures.spread(eigenvalues(results, run, RESEEDED_EPOCH) for run in reseeded(1.0))
+    between = f"Our own seeds differ by up to {seeds:.2f} at Δ = 1, epoch {RESEEDED_EPOCH}."
+    return replace(found, measured=f"{found.measured} {between}")
 
 
 @claim(
