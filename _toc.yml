@@ -13,6 +13,7 @@ parts:
     chapters:
       - file: book/steps
       - file: book/two-dimensions
+      - file: book/xxz
       - file: book/physics-or-sampling
       - file: book/classical
       - file: book/flat-minima
