@@ -15,12 +15,14 @@ parts:
       - file: book/two-dimensions
       - file: book/xxz
       - file: book/physics-or-sampling
+      - file: book/first-order
       - file: book/classical
       - file: book/flat-minima
       - file: book/claims
   - caption: Going further
     chapters:
       - file: book/your-own-model
+      - file: book/speed
       - file: book/later-work
   - caption: Reference
     chapters:

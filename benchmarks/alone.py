@@ -4,6 +4,7 @@ import re
 
 import numba
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import nqsbook as nq
 from nqsbook.kernels import products, quadratic
@@ -60,10 +61,10 @@ def kernels() -> dict:
             lambda: nq.FisherOperator(psi, samples, hamiltonian).gradient, 0.5
         ),
         "solve": mean_seconds(lambda: nq.SR().step(fisher, force, {}), 0.5),
-        "of which preconditioner set-up": mean_seconds(
-            lambda: quadratic.quadratic(o, samples.spins, 1e-3), 0.3
-        ),
     }
+    with threadpool_limits(1, "blas"):  # as in the solver
+        set_up = mean_seconds(lambda: quadratic.quadratic(o, samples.spins, 1e-3), 0.3)
+    parts["of which the preconditioner's set-up"] = set_up
     peaks = [_peak(np.float64)] * 2 + [_peak(np.float32)]
     widths = [flip_width, flip_width, product_width]
     return {

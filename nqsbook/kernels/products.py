@@ -51,6 +51,7 @@ def derivatives(spins: np.ndarray, weights: np.ndarray, tanh: np.ndarray) -> Der
     (count, sites), blocks = spins.shape, tanh.shape[1]
     # The tasks depend on the problem alone, so that sums are the same on any number of threads.
     tasks = min(16, 2 ** max(1, (count // 1024).bit_length() - 1))
+    tasks = tasks if count * blocks > 2000 else 1  # Too little work to wake a thread for.
     batch = min(BATCH, count / tasks)
     fitting = [bits for bits in range(1, 9) if (GROUPS << bits) * blocks * 64 <= TABLE_BYTES]
     bits = min(fitting or [1], key=lambda b: -(-sites // (GROUPS * b)) * (batch + 2 * 2**b))

@@ -68,6 +68,7 @@ def parallel(task: Any) -> Any:
             stored.append(builder.bitcast(cgutils.alloca_once_value(builder, args[1]), _POINTER))
             declare = cgutils.get_or_insert_function
             threads = builder.call(declare(builder.module, _THREADS, "get_num_threads"), [])
+            threads = builder.select(builder.icmp_signed("<", args[0], threads), args[0], threads)
             with builder.if_else(builder.icmp_signed(">", threads, _SIZE(1))) as (many, one):
                 with many:
                     pool = declare(builder.module, _POOL, "numba_parallel_for")
