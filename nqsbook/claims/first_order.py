@@ -54,11 +54,11 @@ def _each(values: Iterable[float], form: str) -> str:
 def rmsprop_sticks(results: Results) -> Finding:
     fields = 0.0, 0.2, 0.4
     stuck = final(_curves(results, fields)) > STUCK
-    sr = max(final(paper.ring(field).rescaled_energy(results)) for field in fields)
+    sr = max(float(final(paper.ring(field).rescaled_energy(results))) for field in fields)
     return Finding(
         f"{_count(stuck)} runs are stuck. SR ends at {sr:.1g} at worst.",
         sr < 1e-3 and stuck.mean() >= 0.5,
-        sr < 1e-3 and stuck.any(),
+        sr < 1e-3 and bool(stuck.any()),
     )
 
 
@@ -142,7 +142,7 @@ def rmsprop_local_minima(results: Results) -> Finding:
 )
 def sr_any_rate(results: Results) -> Finding:
     runs = [paper.ring_sr(h, rate) for h in paper.SR_RATE_FIELDS for rate in paper.SR_RATES]
-    worst = max(final(run.rescaled_energy(results)) for run in runs)
+    worst = max(float(final(run.rescaled_energy(results))) for run in runs)
     return Finding(f"The worst run ends at {worst:.1g}.", worst < 1e-3, worst < SUCCESS)
 
 

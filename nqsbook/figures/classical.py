@@ -16,7 +16,7 @@ def digit_rows(rows: Mapping[str, np.ndarray]) -> Figure:
     figure, _ = style.panels(len(rows), 1, height=0.1 + 0.75 * len(rows))
     for ax, (name, images) in zip(figure.axes, rows.items()):
         framed = np.pad(images.reshape(-1, 8, 8), ((0, 0), (0, 0), (0, 1)), constant_values=-1)
-        ax.imshow(np.hstack(framed), cmap="Greys", vmin=-1, vmax=1, interpolation="nearest")
+        ax.imshow(np.hstack([*framed]), cmap="Greys", vmin=-1, vmax=1, interpolation="nearest")
         ax.set_axis_off()
         style.title(ax, name)
     return figure

@@ -74,8 +74,8 @@ def _final_axis(ax: Axes) -> None:
 
 def _dots(ax: Axes, place: float, finals: np.ndarray, method: str, **line: Any) -> None:
     spread = place + np.linspace(-0.15, 0.15, len(finals))
-    look = {"ls": "", "marker": MARKERS[method], "ms": 3.5, "color": COLOURS[method]}
-    ax.plot(spread, finals.clip(FLOOR, CEILING), **look, **line)
+    heights = finals.clip(FLOOR, CEILING)
+    ax.plot(spread, heights, MARKERS[method], ms=3.5, color=COLOURS[method], **line)
 
 
 def _by_phase() -> tuple[Figure, dict[float, Axes]]:
@@ -123,7 +123,6 @@ def interventions(results: Results) -> Figure:
             names = {"label": None if place else method, "gid": f"{method}, {arm}"}
             _dots(ax, place + offset, finals, method, **names)
     ax.set_xticks(range(len(ARMS)), ARMS)
-    ax.set_ylim(top=1)
     style.legend(ax, below=True)
     return figure
 

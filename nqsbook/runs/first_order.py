@@ -148,7 +148,7 @@ def best_rate(finals: np.ndarray, rates: Sequence[float] = RATES) -> float:
     """
     successes = (finals < SUCCESS).sum(axis=1)
     if not successes.any():
-        return rates[np.median(finals, axis=1).argmin()]
+        return rates[int(np.median(finals, axis=1).argmin())]
     tied = np.flatnonzero(successes == successes.max())
     return rates[tied[(len(tied) - 1) // 2]]
 
