@@ -116,11 +116,11 @@ class DigitSpectrum(Experiment):
     def compute(self, race: Result) -> dict[str, Any]:
         rule = optimizer(self.race.method, float(race["rate"]))
         model = _models(rule, self.hidden, self.race.samples, self.steps, self.steps, self.seed)[-1]
-        # Many short chains, because one chain moves slowly from digit to digit.
+        # One chain hardly moves from digit to digit, so many short ones stand in for mixing.
         samples = nq.sample(model, nq.Metropolis(2 * model.size, chains=256, power=1), self.seed)
         assert samples.chains is not None
         return {
-            "eigenvalues": nq.fisher_spectrum(model, samples),
+            "eigenvalues": nq.FisherOperator(model, samples).spectrum(),
             "distinct": len(samples.spins),
             "constant": int((samples.spins == samples.spins[0]).all(axis=0).sum()),
             "images": samples.spins[samples.chains[:16, -1]],
