@@ -14,7 +14,8 @@ from nqsbook.runs.experiment import Experiment, Result, Results
 MODELS: dict[str, Callable[..., nq.PauliSum]] = {"ising": nq.transverse_ising, "xxz": nq.xxz}
 
 # Rough core-seconds, for ordering runs: a step for each sample and parameter, a spectrum for D³.
-SR_COST, FIRST_ORDER_COST, SPECTRUM_COST = 2.5e-9, 8e-10, 2.4e-10
+SR_COST, FIRST_ORDER_COST, SPECTRUM_COST = 3.5e-9, 1.2e-9, 2.4e-10
+EXACT_SUM_COST = 7e-10  # A step of an exact sum needs no sampling and few iterations.
 
 
 def parameter_count(sites: int, alpha: float) -> int:
@@ -158,6 +159,7 @@ class Training(Experiment):
     def cost(self) -> float:
         unit = SR_COST if isinstance(self.optimizer, nq.SR) else FIRST_ORDER_COST
         unit += FIRST_ORDER_COST / 2 * (getattr(self.sampler, "replicas", 1) - 1)
+        unit = EXACT_SUM_COST if isinstance(self.sampler, nq.FullSum) else unit
         work = _configurations(self.sampler, self.model.sites) * self.size
         return self.steps * (5e-4 + unit * work)
 
