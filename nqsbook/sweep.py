@@ -80,7 +80,7 @@ def submit(executor: Executor, function: Callable[..., Value], *arguments: Any) 
     """Submit a call. If the executor has broken, that call fails and the caller goes on."""
     try:
         return executor.submit(function, *arguments)
-    except BrokenExecutor as error:
+    except Exception as error:  # Dask's is not a BrokenExecutor
         failed: Future[Value] = Future()
         failed.set_exception(error)
         return failed

@@ -17,10 +17,15 @@ def energy(field):
     H = nq.transverse_ising(nq.chain(8), field)
     return nq.optimize(H, nq.RBM.random(8), steps=5, progress=False).energy[-1]
 
+def in_a_thread(field):
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(energy, field).result()
+
+multiprocessing.set_start_method("spawn")  # An error if importing nqsbook has chosen one.
 found = [energy(1.0)]  # The parent's threads have run before it forks.
 for pool in ProcessPoolExecutor(2, multiprocessing.get_context("fork")), ThreadPoolExecutor(2):
     with pool:
-        found += nq.sweep(energy, [1.0, 1.0], pool, progress=False)
+        found += nq.sweep(in_a_thread, [1.0, 1.0], pool, progress=False)
 print(*found)
 """
 

@@ -1,9 +1,11 @@
 """Sharing tasks among numba's threads.
 
 `numba.prange` would do this, but it compiles each loop's callees three times over, and it ends
-the process after a fork. So `parallel` hands the tasks to the same thread pool directly.
+the process after a fork. So `parallel` hands the tasks to the same thread pool directly. That
+uses numba's internals, which is why pyproject.toml holds numba to the version that is tested.
 """
 
+import multiprocessing
 import os
 import sys
 import threading
@@ -15,20 +17,37 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-THREADS = threading.RLock()
-"""Held while parallel kernels run: numba's portable thread pool aborts if entered twice."""
+_LOCK, _PROCESS = threading.RLock(), os.getpid()
 
-# By default a GNU OpenMP thread spins for milliseconds while it waits for another. When other
-# programs want the cores too, that makes a step many times slower; a short spin costs nothing.
-os.environ.setdefault("GOMP_SPINCOUNT", "2500")
-numba.get_num_threads()  # Starts the pool, which kernels loaded from the cache expect.
 
-if sys.platform == "linux":
-    os.register_at_fork(
-        before=THREADS.acquire, after_in_parent=THREADS.release, after_in_child=THREADS.release
-    )
-    # GNU OpenMP cannot run in a forked process, and one thread does not use the pool.
-    os.register_at_fork(after_in_child=lambda: numba.set_num_threads(1))
+class _Threads:
+    """Entered around parallel kernels: numba's portable thread pool aborts if used twice."""
+
+    def __enter__(self) -> None:
+        if os.getpid() != _PROCESS:
+            numba.set_num_threads(1)  # GNU OpenMP cannot run after a fork; one thread needs none.
+        _LOCK.acquire()
+
+    def __exit__(self, *error: object) -> None:
+        _LOCK.release()
+
+
+def _start_pool() -> None:
+    """Start numba's threads, which kernels loaded from the cache expect."""
+    # By default a GNU OpenMP thread spins for milliseconds while it waits for another. When other
+    # programs want the cores too, that makes a step many times slower; a short spin costs nothing.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2500")
+    method = multiprocessing.get_start_method(allow_none=True)
+    numba.get_num_threads()
+    multiprocessing.set_start_method(method, force=True)  # Numba fixes it; leave that to the user.
+    if sys.platform == "linux":
+        os.register_at_fork(
+            before=_LOCK.acquire, after_in_parent=_LOCK.release, after_in_child=_LOCK.release
+        )
+
+
+THREADS = _Threads()
+_start_pool()
 
 _POINTER, _SIZE = cgutils.voidptr_t, cgutils.intp_t
 _THREADS = ir.FunctionType(_SIZE, [])
@@ -49,22 +68,22 @@ def parallel(task: Any) -> Any:
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
             context.add_linking_libs([compiled.library])
-            # The pool calls this like a NumPy ufunc loop, here on an "array" at address 0
-            # with a stride of 1, so that the address it is given is its first task.
+            # The pool calls this like a NumPy ufunc loop, here on an "array" at address 1
+            # with a stride of 1, so that the address it is given counts the tasks from 1.
             loop = ir.Function(builder.module, _LOOP, builder.module.get_unique_name("tasks"))
             loop.linkage = "internal"
             inner = ir.IRBuilder(loop.append_basic_block())
             first, length, _, data = loop.args
             values = inner.load(inner.bitcast(data, args[1].type.as_pointer()))
             with cgutils.for_range(inner, inner.load(length)) as step:
-                index = inner.add(inner.load(first), step.index)
+                index = inner.add(inner.sub(inner.load(first), _SIZE(1)), step.index)
                 given = [index, *cgutils.unpack_tuple(inner, values)]
                 context.call_internal_no_propagate(
                     inner, compiled.fndesc, compiled.signature, given
                 )
             inner.ret_void()
 
-            stored = [cgutils.alloca_once_value(builder, v) for v in (_SIZE(0), args[0], _SIZE(1))]
+            stored = [cgutils.alloca_once_value(builder, v) for v in (_SIZE(1), args[0], _SIZE(1))]
             stored.append(builder.bitcast(cgutils.alloca_once_value(builder, args[1]), _POINTER))
             declare = cgutils.get_or_insert_function
             threads = builder.call(declare(builder.module, _THREADS, "get_num_threads"), [])

@@ -68,7 +68,7 @@ def check_parameters(chapters: Sequence[Path], parameters: Parameters) -> None:
     for name, values in parameters.items():
         if name not in paths:
             raise ValueError(f"there is no chapter {name!r}: choose from {', '.join(paths)}")
-        known = papermill.inspect_notebook(str(paths[name]))
+        known = papermill.inspect_notebook(_literal(paths[name]))
         if unknown := sorted(values.keys() - known.keys()):
             raise ValueError(
                 f"chapter {name} has no parameter {', '.join(unknown)}: "
@@ -86,8 +86,13 @@ def fingerprint(folder: Path) -> bytes:
     return digest.digest()
 
 
+def _literal(path: Path) -> str:
+    """Papermill reads a path as a format string."""
+    return str(path.resolve()).replace("{", "{{").replace("}", "}}")
+
+
 def _execute(chapter: Path, output: Path, settings: str, threads: int) -> None:
-    command = [sys.executable, "-m", "papermill", str(chapter.resolve()), str(output.resolve())]
+    command = [sys.executable, "-m", "papermill", _literal(chapter), _literal(output)]
     command += ["--kernel=python3", "--no-progress-bar", "--no-request-save-on-cell-execute"]
     environment = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
     started = time.perf_counter()
