@@ -63,11 +63,14 @@ def kink_of_the_symmetric(values, run):
     return smooth(values, run) if isinstance(run, steps.Disordered) else values
 
 
-def published_in_figure_5(values, run):
-    if run.epoch == 0:
-        return values
-    points = published("fig5b_spectra", delta=run.source.model.coupling, epoch=run.epoch)
-    return np.interp(np.arange(len(values)) + 1, points["index"], points["eigenvalue"])
+def published_in(table):
+    def replace(values, run):
+        if run.epoch == 0:
+            return values
+        points = published(table, delta=run.source.model.coupling, epoch=run.epoch)
+        return np.interp(np.arange(len(values)) + 1, points["index"], points["eigenvalue"])
+
+    return replace
 
 
 TOO_HIGH = with_values(energy=lambda energy, run: 0.99 * energy)
@@ -103,10 +106,10 @@ WRONG = {
     "square-phases": SMOOTH,
     "xxz-energy": TOO_HIGH,
     "xxz-slow-start": with_values(norm=lambda norm, run: 1.0),
-    "xxz-spectra": spectra(published_in_figure_5),
+    "xxz-spectra": spectra(published_in("fig5b_spectra")),
     "xxz-ferromagnet": SMOOTH,
     "xxz-small-step": SMOOTH,
-    "exact-spectra": TENFOLD,
+    "exact-spectra": spectra(published_in("fig9b_spectra")),
     "exact-gapped-smooth": spectra(stepped),
     "exact-ferromagnet": spectra(without_strays),
     "prediction-universal": at_field(lambda h: 1.0),
