@@ -32,6 +32,16 @@ def test_local_values_for_many_sites_and_huge_weights(sites, scale):
     assert np.allclose(found, reference.local_values(terms, psi, samples.spins), rtol=1e-8)
 
 
+@pytest.mark.parametrize("sites, m", [(1, None), (9, None), (13, None), (15, 1), (15, -15)])
+def test_local_values_of_exact_sums_of_any_length(sites, m):
+    psi = nq.RBM.random(sites, 1, 0.1)
+    terms = random_terms(sites, 1, 20) if m is None else nq.xxz(nq.chain(sites), 0.3).terms
+    operator, samples = nq.PauliSum(sites, terms), nq.sample(psi, nq.FullSum(magnetization=m))
+    expected = reference.local_values(terms, psi, samples.spins)
+    assert np.allclose(nq.local_values(operator, psi, samples), expected, rtol=1e-9)
+    assert np.allclose(nq.FisherOperator(psi, samples, operator).local_values, expected, rtol=1e-9)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "psi, operator, m",

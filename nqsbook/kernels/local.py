@@ -7,6 +7,7 @@ import numpy as np
 
 from .amplitudes import Stretches, Tables, flipped, norm, place_flipped, reliable, stretches, visit
 from .jit import inline, lean_kernel, routine
+from .lookup import look_up
 from .simd import LANES, empty, load, store
 from .threads import THREADS, parallel
 
@@ -26,10 +27,13 @@ def evaluate(
     `vector` is known, amplitude ratios are read from it.
     """
     shape = len(spins) * with_tanh, tables.factors.shape[2]
-    results = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
-    with THREADS:
-        _evaluate(tables, stretches(tables, spins), connections, vector, results)
-    return results
+    values, double, single = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
+    # With a vector the walkers are needed only for tanh, so they are given no terms.
+    terms = connections._replace(flip_start=np.zeros(1, np.int64)) if len(vector) else connections
+    if with_tanh or not len(vector):
+        with THREADS:
+            _evaluate(tables, stretches(tables, spins), terms, (values, double, single))
+    return look_up(spins, connections, vector) if len(vector) else values, double, single
 
 
 @inline
@@ -49,27 +53,16 @@ def _local_value(
     tables: Tables,
     x: np.ndarray,
     terms: Any,
-    vector: np.ndarray,
     halves: np.ndarray,
     scale: float,
     product: complex,
 ) -> complex:
-    index, last = 0, len(x) - 1
-    if len(vector):
-        for i in range(len(x)):
-            index += int(x[i] < 0) << (last - i)
-        product = vector[index]
     diagonal, moved = 0.0j, 0.0j
     for group in range(len(terms.flip_start) - 1):
         element = _element(terms, group, x)
         flips = terms.flips[terms.flip_start[group] : terms.flip_start[group + 1]]
         if len(flips) == 0:
             diagonal = element
-        elif len(vector):
-            other = index
-            for k in range(len(flips)):
-                other ^= 1 << (last - flips[k])
-            moved += element * vector[other]
         elif element != 0:
             there = flipped(tables.factors, halves[0], x, flips, None)
             if not reliable(there):
@@ -94,19 +87,17 @@ def _store_tanh(halves: np.ndarray, units: int, double: np.ndarray, single: np.n
 
 @parallel
 @routine
-def _walk(
-    w: int, tables: Tables, way: Stretches, terms: Any, vector: np.ndarray, results: Any
-) -> None:
+def _walk(w: int, tables: Tables, way: Stretches, terms: Any, results: Any) -> None:
     values, double, single = results
     first, scale, product = way.bounds[w], 0.0, 0.0j
     mine, halves, flips = way.spins[first : way.bounds[w + 1]], way.halves[w], way.flips[w]
     for s in range(len(mine)):
         scale, product = visit(tables, mine, s, halves[0], flips, scale, product)
-        values[first + s] = _local_value(tables, mine[s], terms, vector, halves, scale, product)
+        values[first + s] = _local_value(tables, mine[s], terms, halves, scale, product)
         if len(double):
             _store_tanh(halves[0], tables.angles.shape[1], double[first + s], single[first + s])
 
 
 @lean_kernel
-def _evaluate(tables: Tables, way: Stretches, terms: Any, vector: np.ndarray, results: Any) -> None:
-    _walk(len(way.flips), (tables, way, terms, vector, results))
+def _evaluate(tables: Tables, way: Stretches, terms: Any, results: Any) -> None:
+    _walk(len(way.flips), (tables, way, terms, results))

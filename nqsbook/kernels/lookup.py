@@ -1,0 +1,102 @@
+"""Local values where the whole state is known, so that each ψ(x′) is looked up.
+
+A configuration is then its position k in the vector: site i is bit N − 1 − i, set for −1. A
+group of terms flips the bits f, and each of its terms t reads the signs of the bits z_t:
+
+    local value = Σ_groups ψ[k ^ f] / ψ[k] × Σ_t c_t (−1)^popcount(k & z_t).
+
+The innermost loops run over configurations, so they vectorise whatever the operator is.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .amplitudes import norm
+from .jit import inline, lean_kernel, routine
+from .simd import popcount
+from .threads import THREADS, parallel
+
+BATCH = 512  # Configurations that go through all terms together, in the processor's first cache.
+MAX_TASKS = 64
+
+
+def look_up(spins: np.ndarray, connections: Any, vector: np.ndarray) -> np.ndarray:
+    """⟨x|H|ψ⟩ / ⟨x|ψ⟩ for each row x of `spins`, where `vector` is ψ."""
+    tasks = min(MAX_TASKS, 1 + len(spins) // (4 * BATCH))
+    positions, elements = np.empty((tasks, BATCH), np.uint64), np.empty((tasks, 3, BATCH))
+    values = np.zeros(len(spins), complex)
+    with THREADS:
+        _look_up(spins, connections, vector, positions, elements, values)
+    return values
+
+
+@inline
+def _mask(sites: np.ndarray, start: np.ndarray, row: int, count: int) -> np.uint64:
+    """The bits of one row of a ragged list of sites, out of `count` sites."""
+    mask = 0
+    for k in range(start[row], start[row + 1]):
+        mask |= 1 << (count - 1 - sites[k])
+    return np.uint64(mask)
+
+
+@routine
+def _fill_batch(
+    spins: np.ndarray,
+    terms: Any,
+    vector: np.ndarray,
+    positions: np.ndarray,
+    elements: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    (count, sites), diagonal, imag = spins.shape, elements[0], elements[2]
+    for s in range(count):
+        position = 0
+        for i in range(sites):
+            position += position + (spins[s, i] < 0)
+        positions[s], diagonal[s] = position, 0.0
+    for group in range(len(terms.flip_start) - 1):
+        flips = _mask(terms.flips, terms.flip_start, group, sites)
+        real = elements[1] if flips else diagonal  # Kept apart, so that dividing cannot round it.
+        for s in range(count):
+            real[s] = imag[s] = 0.0
+        for t in range(terms.term_start[group], terms.term_start[group + 1]):
+            signs, c = _mask(terms.signs, terms.sign_start, t, sites), terms.coefficients[t]
+            for s in range(count):
+                odd = popcount(positions[s] & signs) & np.uint64(1)
+                real[s] += -c.real if odd else c.real
+                imag[s] += -c.imag if odd else c.imag
+        for s in range(count if flips else 0):
+            values[s] += complex(real[s], imag[s]) * vector[positions[s] ^ flips]
+    for s in range(count):
+        here = vector[positions[s]]
+        values[s] = diagonal[s] + values[s] * here.conjugate() * (1 / norm(here))  # `/` may raise.
+
+
+@parallel
+@routine
+def _task(
+    task: int,
+    spins: np.ndarray,
+    terms: Any,
+    vector: np.ndarray,
+    positions: np.ndarray,
+    elements: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    end = (task + 1) * len(spins) // len(positions)
+    for start in range(task * len(spins) // len(positions), end, BATCH):
+        batch = slice(start, min(end, start + BATCH))
+        _fill_batch(spins[batch], terms, vector, positions[task], elements[task], values[batch])
+
+
+@lean_kernel
+def _look_up(
+    spins: np.ndarray,
+    terms: Any,
+    vector: np.ndarray,
+    positions: np.ndarray,
+    elements: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    _task(len(positions), (spins, terms, vector, positions, elements, values))
