@@ -42,18 +42,20 @@ def solve(
             return x
         aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
         if shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
-            x = _solve_many_samples(fisher, force, shift, max(aim, SINGLE_FLOOR), memory)
+            x = _solve_many_samples(fisher, force, shift, aim * size, memory)
         elif shift and force is fisher.gradient:
             x = _solve_in_sample_space(fisher, size, shift, max(aim, SINGLE_FLOOR), memory)
         for attempt in range(4):
-            residual = np.linalg.norm(force - fisher @ x - shift * x) / size
-            if residual <= tolerance:
+            residual = _residual(fisher, force, shift, x)
+            if (reached := np.linalg.norm(residual) / size) <= tolerance:
                 return x
             if attempt < 3:
-                x = x if residual < 1 else np.zeros_like(x)
-                x = _iterate(fisher, fisher.double, force, shift, aim, memory, x, limit)[0]
+                x, residual = (x, residual) if reached < 1 else (np.zeros_like(x), force)
+                x += _correction(fisher, fisher.double, shift, memory, residual, aim * size, limit)[
+                    0
+                ]
     raise FloatingPointError(
-        f"The SR solve reached a relative residual of {residual:.2g}, not {tolerance:g}. "
+        f"The SR solve reached a relative residual of {reached:.2g}, not {tolerance:g}. "
         f"Raise the shift (now {shift:g}) or the tolerance, or lower the rate."
     )
 
@@ -63,6 +65,11 @@ def _thread_pools() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (SciPy's BLAS must be loaded to be found)
 
     return ThreadpoolController()
+
+
+def _residual(fisher: FisherOperator, force: np.ndarray, shift: float, x: np.ndarray) -> np.ndarray:
+    """force − (S + shift) x, in double precision."""
+    return force - fisher @ x - shift * x if x.any() else force
 
 
 def _solve_in_sample_space(
@@ -83,7 +90,7 @@ def _solve_in_sample_space(
 
 
 def _solve_many_samples(
-    fisher: FisherOperator, force: np.ndarray, shift: float, tolerance: float, memory: Memory
+    fisher: FisherOperator, force: np.ndarray, shift: float, allowed: float, memory: Memory
 ) -> np.ndarray:
     """For exact sums: start from the earlier steps, and precondition with a dense factor of S."""
     from scipy.linalg import solve_triangular
@@ -92,14 +99,23 @@ def _solve_many_samples(
         triangular = partial(solve_triangular, memory["factor"], lower=True, check_finite=False)
         return triangular(triangular(r.astype(np.complex64)), trans="C").astype(complex)
 
+    def improve(x: np.ndarray, limit: int) -> tuple[np.ndarray, bool]:
+        # Single precision gets only the small correction, so it rounds only that.
+        residual = _residual(fisher, force, shift, x)
+        memory["iterations"] = np.asarray(memory["iterations"] + 1)
+        goal = max(allowed, SINGLE_FLOOR * float(np.linalg.norm(residual)))
+        change, done = _correction(
+            fisher, fisher.single, shift, memory, residual, goal, limit, precondition
+        )
+        return x + change, done
+
     # Without sampling noise the solution moves smoothly, so the last ones predict it.
     earlier = memory.get("solutions", np.zeros((0, len(force)), complex))
     x = np.array([[], [1], [2, -1]][len(earlier)]) @ earlier
-    iterate = partial(_iterate, fisher, fisher.single, force, shift, tolerance, memory)
     # An old factor serves until its extra iterations would have paid for a new one.
     credit, done = int(memory.get("credit", 0)), False
     if credit > 0:
-        x, done = iterate(x, credit + FRESH_ITERATIONS, precondition)
+        x, done = improve(x, credit + FRESH_ITERATIONS)
         memory["credit"] = np.maximum(
             0, credit - max(1, int(memory["iterations"]) - FRESH_ITERATIONS)
         )
@@ -108,7 +124,7 @@ def _solve_many_samples(
         price = 1 + 3 * len(force) ** 2 // len(fisher.samples.weights)
         # If a factor did not last even one step, do not try to reuse the next few.
         memory["credit"] = np.array(-6 if credit == price else credit + 1 if credit < 0 else price)
-        x = iterate(x, 200, precondition)[0]
+        x = improve(x, 200)[0]
     memory["solutions"] = np.vstack([x, earlier[:1]])
     return x
 
@@ -130,18 +146,20 @@ def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
     return cholesky(matrix, lower=True, check_finite=False).astype(np.complex64, order="F")
 
 
-def _iterate(
+def _correction(
     fisher: FisherOperator,
     o: Derivatives,
-    force: np.ndarray,
     shift: float,
-    tolerance: float,
     memory: Memory,
-    start: np.ndarray,
+    residual: np.ndarray,
+    allowed: float,
     limit: int,
     precondition: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> tuple[np.ndarray, bool]:
-    """SciPy's conjugate gradients on the parameters, in the precision of `o`: (x, converged)."""
+    """The change of x that cuts `residual` to the length `allowed`, and whether it does.
+
+    SciPy's conjugate gradients finds it, on the parameters and in the precision of `o`.
+    """
     from scipy.sparse.linalg import LinearOperator, cg
 
     def shifted(v: np.ndarray) -> np.ndarray:
@@ -151,5 +169,6 @@ def _iterate(
     matrix = LinearOperator(fisher.shape, shifted, dtype=complex)
     inverse = precondition and LinearOperator(fisher.shape, precondition, dtype=complex)
     with np.errstate(all="ignore"):  # A breakdown shows in the residual.
-        x, failed = cg(matrix, force, start, rtol=tolerance, maxiter=limit, M=inverse)
-    return x, not failed
+        size = np.linalg.norm(residual) or 1.0  # A tiny one would underflow in single precision.
+        change, failed = cg(matrix, residual / size, rtol=allowed / size, maxiter=limit, M=inverse)
+    return size * change, not failed
