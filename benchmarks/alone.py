@@ -102,11 +102,12 @@ def scaling(sites: int, samples: int) -> dict:
 
 def widget() -> dict:
     """What the live explorer does for a slider move: train N = 12 for 300 steps, and draw."""
+    from nqsbook.figures.images import data_url
     from nqsbook.figures.ring import watch_training
 
     def work() -> None:
         for figure in watch_training(field=1.0, sites=12, alpha=3):
-            figure._repr_png_()
+            data_url(figure)
 
     return {"seconds": mean_seconds(work, 0)}
 
