@@ -16,7 +16,7 @@ MODELS: dict[str, Callable[..., nq.PauliSum]] = {"ising": nq.transverse_ising, "
 
 # Rough core-seconds, for ordering runs: a step for each sample and parameter, a spectrum for D³.
 SR_COST, FIRST_ORDER_COST, SPECTRUM_COST = 3.5e-9, 1.2e-9, 2.4e-10
-EXACT_SUM_COST = 7e-10  # A step of an exact sum needs no sampling and few iterations.
+EXACT_SUM_COST = 5e-10  # A step of an exact sum needs no sampling and few iterations.
 REPLICA_COST = 6e-10  # Each further replica of a tempered chain adds this.
 
 
