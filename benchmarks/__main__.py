@@ -3,7 +3,7 @@
     python -m benchmarks [ROW ...] [--save]
 
 The machine must be idle. `--save` replaces those rows in the file that the book shows.
-The row `reproduce-all` takes about an hour and a half, so it runs only when it is named.
+The row `reproduce-all` takes about an hour, so it runs only when it is named.
 """
 
 import argparse
