@@ -41,8 +41,9 @@ def solve(
         if size == 0:
             return x
         aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
+        allowed = aim * size
         if shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
-            x = _solve_many_samples(fisher, force, shift, aim * size, memory)
+            x = _solve_many_samples(fisher, force, shift, allowed, memory)
         elif shift and force is fisher.gradient:
             x = _solve_in_sample_space(fisher, size, shift, max(aim, SINGLE_FLOOR), memory)
         for attempt in range(4):
@@ -51,9 +52,7 @@ def solve(
                 return x
             if attempt < 3:
                 x, residual = (x, residual) if reached < 1 else (np.zeros_like(x), force)
-                x += _correction(fisher, fisher.double, shift, memory, residual, aim * size, limit)[
-                    0
-                ]
+                x += _correction(fisher, fisher.double, shift, memory, residual, allowed, limit)[0]
     raise FloatingPointError(
         f"The SR solve reached a relative residual of {reached:.2g}, not {tolerance:g}. "
         f"Raise the shift (now {shift:g}) or the tolerance, or lower the rate."

@@ -33,7 +33,7 @@ def snapshot(
     The axes reach to `extent`: a number of epochs and a number of eigenvalues.
     """
     figure, (curve, spectrum) = style.panels(1, 2, height=3.3, width_ratios=(2, 3))
-    # Fixed margins keep the frames still, and fitting them would double the time to draw.
+    # Fixed margins keep the frames still, and fitting them would add half to the time to draw.
     figure.set_layout_engine(None)
     figure.subplots_adjust(left=0.085, right=0.98, bottom=0.145, top=0.92, wspace=0.29)
     style.log_scale(curve, "x")
