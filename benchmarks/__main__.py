@@ -29,6 +29,7 @@ SAVED = Path(nq.__file__).parent / "data" / "benchmarks.json"
 ALONE = {
     "kernels": ("kernels",),
     "widget": ("widget",),
+    "gibbs-12x12": ("gibbs", 12),
     **{f"scaling-{n}-{s}": ("scaling", n, s) for n in (28, 90) for s in (2464, 24640)},
     "reproduce-headline": ("reproduce", "fig2", "fig4"),
     "reproduce-all": ("reproduce",),

@@ -100,6 +100,12 @@ def scaling(sites: int, samples: int) -> dict:
     return {"parameters": psi.size, "samples": samples, "step": step, "product": product}
 
 
+def gibbs(side: int) -> dict:
+    """One exact Gibbs spectrum, at a size where memory is the concern."""
+    lattice = nq.square(side, periodic=False)
+    return {"seconds": mean_seconds(lambda: nq.gibbs_spectrum(lattice, 0.5), 0)}
+
+
 def widget() -> dict:
     """What the live explorer does for a slider move: train N = 12 for 300 steps, and draw."""
     from nqsbook.figures.images import data_url

@@ -95,6 +95,10 @@ CASES = {
     "step-10x10-wide": Case(
         "SR step, Ising, 10×10, α = 4", "step", 15, "ising", (10, 10), 3.2, 4, 1024, 0.001
     ),
+    # No constant of the solver was chosen on these three. Keep it so.
+    "step-14": Case("SR step, Pauli sum, N = 14, α = 2", "step", 15, "pauli", (14,), 0.7, 2, 1024),
+    "step-4x6": Case("SR step, XXZ, 4×6, α = 3", "step", 15, "xxz", (4, 6), 0.5, 3, 2048, 0.004),
+    "step-7x7": Case("SR step, Ising, 7×7, α = 2", "step", 15, "ising", (7, 7), 3, 2, 2048, 0.004),
     "step-avx2": _paper(
         "SR step, h = 1, ours without AVX-512", "step", 1, _CRITICAL, environment=_AVX2
     ),
