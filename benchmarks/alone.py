@@ -18,6 +18,7 @@ from nqsbook.runs import Store
 
 from .cases import CASES
 from .measure import mean_seconds
+from .ours import gibbs_seconds
 
 
 def _peak(dtype: type) -> float:
@@ -102,8 +103,7 @@ def scaling(sites: int, samples: int) -> dict:
 
 def gibbs(side: int) -> dict:
     """One exact Gibbs spectrum, at a size where memory is the concern."""
-    lattice = nq.square(side, periodic=False)
-    return {"seconds": mean_seconds(lambda: nq.gibbs_spectrum(lattice, 0.5), 0)}
+    return {"seconds": gibbs_seconds(side)}
 
 
 def widget() -> dict:

@@ -59,6 +59,10 @@ def spectrum(case: Case, psi: nq.RBM) -> dict:
     return {"seconds": seconds, "check": f"λ₅₀₀ = {found[0][499]:.8f}"}
 
 
+def gibbs_seconds(side: int) -> float:
+    lattice = nq.square(side, periodic=False)
+    return mean_seconds(lambda: nq.gibbs_spectrum(lattice, 0.5), 0)
+
+
 def gibbs(case: Case, psi: nq.RBM) -> dict:
-    lattice = nq.square(case.shape[0], periodic=False)
-    return {"seconds": mean_seconds(lambda: nq.gibbs_spectrum(lattice, 0.5), 0)}
+    return {"seconds": gibbs_seconds(case.shape[0])}

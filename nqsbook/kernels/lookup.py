@@ -24,10 +24,10 @@ MAX_TASKS = 64
 def look_up(spins: np.ndarray, connections: Any, vector: np.ndarray) -> np.ndarray:
     """⟨x|H|ψ⟩ / ⟨x|ψ⟩ for each row x of `spins`, where `vector` is ψ."""
     tasks = min(MAX_TASKS, 1 + len(spins) // (4 * BATCH))
-    positions, elements = np.empty((tasks, BATCH), np.uint64), np.empty((tasks, 3, BATCH))
+    work = np.empty((tasks, BATCH), np.uint64), np.empty((tasks, 3, BATCH))
     values = np.zeros(len(spins), complex)
     with THREADS:
-        _look_up(spins, connections, vector, positions, elements, values)
+        _look_up(tasks, spins, connections, vector, work, values)
     return values
 
 
@@ -76,14 +76,9 @@ def _fill_batch(
 @parallel
 @routine
 def _task(
-    task: int,
-    spins: np.ndarray,
-    terms: Any,
-    vector: np.ndarray,
-    positions: np.ndarray,
-    elements: np.ndarray,
-    values: np.ndarray,
+    task: int, spins: np.ndarray, terms: Any, vector: np.ndarray, work: Any, values: np.ndarray
 ) -> None:
+    positions, elements = work
     end = (task + 1) * len(spins) // len(positions)
     for start in range(task * len(spins) // len(positions), end, BATCH):
         batch = slice(start, min(end, start + BATCH))
@@ -91,12 +86,5 @@ def _task(
 
 
 @lean_kernel
-def _look_up(
-    spins: np.ndarray,
-    terms: Any,
-    vector: np.ndarray,
-    positions: np.ndarray,
-    elements: np.ndarray,
-    values: np.ndarray,
-) -> None:
-    _task(len(positions), (spins, terms, vector, positions, elements, values))
+def _look_up(tasks: int, *arguments: Any) -> None:
+    _task(tasks, arguments)
