@@ -157,7 +157,7 @@ def test_the_theorems_apply_only_where_they_hold():
 def test_of_two_tied_trials_the_one_with_half_the_images_wins(monkeypatch, behind, winner):
     hamiltonian = nq.transverse_ising(nq.chain(24))
     biased, group = nq.RBM.random(24), nq.symmetries(hamiltonian)
-    book = trials.Trials(hamiltonian, 0, None, {}, print)
+    book = trials.Trials(hamiltonian, 0, None, {"tie": True}, print)
     for psi in biased, nq.RBM(0 * biased.a, 0 * biased.b, biased.weights):
         book.add(nq.Projected(psi, group), np.zeros(24))
     monkeypatch.setattr(book, "advance", lambda *arguments: None)
@@ -182,7 +182,7 @@ def test_a_peak_that_no_chain_visits_is_noticed_and_trained_away():
     neel = np.pi / 32 * (-1) ** np.arange(32)
     weights = np.c_[np.outer(neel, [1, 1j] * 16), 0.01 * rng.standard_normal((32, 32))]
     psi = nq.RBM(np.zeros(32), np.zeros(64), weights)
-    book = trials.Trials(hamiltonian, 0, None, {}, print)
+    book = trials.Trials(hamiltonian, 0, None, {"tie": True}, print)
 
     def is_flagged(psi):
         energy, samples = measure(hamiltonian, psi, OrbitSampler(None), rng)
@@ -208,7 +208,7 @@ def test_shipped_states_have_the_energies_that_are_stored(run):
     store = Store.shipped()
     result, rng = store[run], np.random.default_rng(1)
     psi = run.state(result)
-    book = trials.Trials(run.hamiltonian(), 1, None, {}, print)
+    book = trials.Trials(run.hamiltonian(), 1, None, {"tie": True}, print)
     found, samples = measure(book.hamiltonian, psi, OrbitSampler(psi.magnetization), rng)
     assert not has_hidden_peak(book, psi, samples, found.mean) and result["warning"] == ""
     assert abs(found.mean - result["mean"]) < 4 * np.hypot(found.error, result["error"]) + 1e-9

@@ -16,7 +16,7 @@ from ..run import Epoch
 from ..states.rbm import RBM
 from ..symmetry.characters import Character, as_character
 from ..symmetry.group import LARGEST_GROUP, Group
-from ..symmetry.projected import Projected
+from ..symmetry.projected import Projected, untied
 from ..symmetry.search import WHOLE, symmetries
 from ..training.collapse import has_collapsed
 from ..training.units import constant_of, traceless
@@ -25,7 +25,7 @@ from .result import Learned
 from .sampling import OrbitSampler
 from .search import Search
 from .trials import Trial, Trials
-from .work import draws_for
+from .work import copies, draws_for
 
 POLISH_SHARE, MEASURE_SHARE = 0.7, 0.06  # Of the whole work. The races take about the rest.
 COLLAPSED = "the state has collapsed onto a few configurations; try another seed"
@@ -42,6 +42,7 @@ def learn(
     character: Character | None = None,
     phases: ArrayLike | None = None,
     alpha: float = 2,
+    tie: bool = True,
     checkpoint: FilePath | None = None,
     progress: bool = True,
 ) -> Learned:
@@ -62,7 +63,9 @@ def learn(
         character: Eigenvalues to keep to, such as a `momentum`. The lowest state that has them
             is found. If H conserves Σ Z, a parity implies a magnetization of 0.
         phases: Angles θ, so that every trial starts from the signs exp(i Σ θ_i x_i).
-        alpha: Hidden units a site.
+        alpha: Hidden units a site. A tied RBM has four times as many.
+        tie: Whether an RBM whose weights the translations tie may enter the races. It does on a
+            lattice of over 48 sites whose signs a theorem gives.
         checkpoint: A file to which the search is saved as it goes. The same call resumes it.
         progress: Whether to show a progress bar.
 
@@ -88,7 +91,7 @@ def learn(
     signs = None if phases is None else _angles(phases, n)
     settings = {"Hamiltonian": hamiltonian, "seed": seed, "effort": effort, "alpha": alpha}
     settings |= {"magnetization": magnetization, "phases": signs, "symmetry": group.generators}
-    settings["character"] = fixed.group.generators, fixed.in_words()
+    settings |= {"character": (fixed.group.generators, fixed.in_words()), "tie": bool(tie)}
     offset, varying = constant_of(hamiltonian), traceless(hamiltonian)
 
     with ONE_BLAS_THREAD, tqdm(disable=not progress, unit=" steps", desc="racing") as bar:
@@ -108,7 +111,7 @@ def learn(
         finally:
             book.save()
         bar.set_description_str("measuring")
-        psi = polished.state
+        psi = getattr(polished.state, "exact", polished.state)
         sampler = OrbitSampler(
             psi.magnetization, draws_for(varying, psi, MEASURE_SHARE * search.work)
         )
@@ -166,12 +169,15 @@ def _choices(search: Search, winner: Trial, rivals: list[Trial], end: Polished) 
     turns = ", ".join(f"{angle / np.pi:.3g}" for angle in winner.signs[:8])
     signs = f"π × [{turns}{', …' * (len(winner.signs) > 8)}]" if winner.signs.any() else "none"
     kept = "all" if sector is None else f"Σ Z = {sector}"
+    shared = copies(end.state)
     choices = {
         "sector": f"{kept}{tried}; override: magnetization=",
         "signs": f"{signs} at the start; override: phases=",
         "symmetry": f"{len(character.group)} of {len(search.group)} elements; override: symmetry=",
         "character": f"{character.in_words()}; override: character=",
-        "network": f"an RBM with {search.hidden} hidden units; override: alpha=",
+        "network": f"an RBM with {untied(end.state.guide).hidden} hidden units"
+        + (f", tied in sets of {shared}; override: tie=," if shared > 1 else "; override:")
+        + " alpha=",
         "training": f"{steps} steps, the best of {trials} trials, "
         + (f"on {end.samples} samples" if end.samples else "on exact sums")
         + (", until they stopped helping" if end.converged else ", until the effort was spent")

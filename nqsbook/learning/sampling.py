@@ -15,7 +15,7 @@ from ..states.state import State
 from ..states.walking import Moves
 from ..symmetry.group import Group
 from ..symmetry.orbits import orbits
-from ..symmetry.projected import Projected
+from ..symmetry.projected import Projected, untied
 
 CHAINS = 16
 SWEEPS = 4  # Between draws, as a sweep costs little beside a draw's local energy.
@@ -84,8 +84,8 @@ def peaks(psi: State, count: int, rng: np.random.Generator) -> np.ndarray:
     Far from all samples nothing holds ψ down. A peak can grow there until it has most of the
     weight, behind a barrier that no chain crosses.
     """
-    rbm, n, sector = psi.guide, psi.sites, psi.magnetization
-    weights = rbm.weights.real  # type: ignore[attr-defined]
+    rbm, n, sector = untied(psi.guide), psi.sites, psi.magnetization
+    weights = rbm.weights.real
     units = rng.integers(weights.shape[1], size=(count, 2))
     pull = (weights.T[units] * rng.standard_normal((count, 2, 1))).sum(axis=1)
     down = pull < 0 if sector is None else pull.argsort().argsort() < (n - sector) // 2

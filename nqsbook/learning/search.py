@@ -9,6 +9,7 @@ from ..operators.pauli import PauliSum
 from ..optimizers import AdaptiveSR
 from ..states.rbm import RBM
 from ..states.state import State
+from ..states.tied import TiedRBM
 from ..symmetry.characters import Character, distinct
 from ..symmetry.group import Group, spin_flip
 from ..symmetry.projected import Projected
@@ -18,11 +19,12 @@ from ..training.start import choose_start, is_isotropic
 from .race import race
 from .rules import is_sign_free
 from .sampling import OrbitSampler, configurations
-from .starts import fresh, projection
+from .starts import fresh, fresh_tied, projection
 from .trials import Trial, Trials
 from .work import whole_work
 
 FEW = 2**13  # Configurations up to which O is best stored, as it is for a projected state.
+LARGE, FEWEST_TIES = 48, 16  # Tied weights pay past this many sites, given so many translations.
 BEAM = 2  # The trials that pass from one race to the next.
 ROUND_SHARE = 0.04  # Of the whole work, for one round of a race.
 
@@ -94,9 +96,26 @@ class Search:
             if configurations(n, sector) <= FEW:
                 psi = Projected(psi, Group.trivial(n))
             trials.append(self.book.add(psi, signs))
+        if (tied := self._tied(sector)) is not None:
+            trials.append(self.book.add(tied, tied.phases))
         # A plain RBM says little of how its projections will do, so a loser may go on too.
         ahead = self._race(trials, 1)
         return (ahead + [trial for trial in trials if trial not in ahead])[:BEAM]
+
+    def _tied(self, sector: int | None) -> TiedRBM | None:
+        """A start with tied weights, where the lattice is large and its momentum is proved.
+
+        A step's samples cannot guide far more parameters than their number. A race still decides,
+        as order that breaks the translations suits a sum over them better.
+        """
+        signs = self.known_signs
+        if not self.book.may_tie or signs is None or self.group.sites <= LARGE:
+            return None
+        if len(self.group.translations) < FEWEST_TIES:
+            return None
+        psi = fresh_tied(signs, self.hidden, self.group.translations, self.book.rng())
+        psi = psi.in_sector(sector)
+        return psi if psi.eigenvalues() is not None and self._as_proved([self.fixed], psi) else None
 
     def _children(self, parents: list[Trial], whole: bool) -> list[Trial]:
         """Trials for each way to project `parents` further: onto momenta, or the `whole` group."""
@@ -120,12 +139,16 @@ class Search:
             within = group.translations.joined([flip] if group.index(flip) >= 0 else [])
         own = parent.character if parent.parent else self.fixed
         characters = own.refinements(within)
-        if self.known_signs is not None:
-            uniform = RBM(1j * self.known_signs, [0], np.zeros((group.sites, 1)))
-            spins = self._probes(psi)[:64]
-            known = [c for c in characters if Projected(uniform, c).keeps_all_of(spins)]
-            characters = known or characters
+        characters = self._as_proved(characters, psi) or characters
         return distinct(characters, group, not self.hamiltonian.connections.coefficients.imag.any())
+
+    def _as_proved(self, characters: list[Character], psi: State) -> list[Character]:
+        """Those that the known signs have in the sector of `psi`, and so its ground state."""
+        if self.known_signs is None:
+            return []
+        uniform = RBM(1j * self.known_signs, [0], np.zeros((psi.sites, 1)))
+        spins = self._probes(psi)[:64]
+        return [c for c in characters if Projected(uniform, c).keeps_all_of(spins)]
 
     @cached_property
     def _unflipped(self) -> Group:

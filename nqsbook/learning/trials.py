@@ -97,9 +97,13 @@ class Trials:
         self.all: list[Trial] = []
         self.path = None if path is None else Path(path).expanduser()
         self.settings = {name: _summary(value) for name, value in settings.items()}
+        self.may_tie = settings["tie"]
         self._arrays: storage.Arrays = {}
         if self.path and self.path.exists():
             header, self._arrays = storage.load(self.path, "search")
+            if "tie" not in header["settings"]:  # Such a file has no tied trials.
+                self.may_tie = False
+                del self.settings["tie"]
             if problems := differences(header["settings"], self.settings):
                 raise ValueError(
                     f"The checkpoint {self.path} does not fit this call: {'; '.join(problems)}. "

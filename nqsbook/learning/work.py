@@ -2,7 +2,8 @@
 
 from ..operators.pauli import PauliSum
 from ..states.state import State
-from ..symmetry.projected import Projected
+from ..states.tied import TiedRBM
+from ..symmetry.projected import Projected, untied
 from .sampling import OrbitSampler
 
 STEPS, SAMPLES = 380, 1024  # What a search may cost in all, as steps with the whole group.
@@ -13,7 +14,7 @@ FEWEST_DRAWS, MOST_DRAWS = 2**12, 2**17
 
 def whole_work(hamiltonian: PauliSum, hidden: int, symmetries: int, is_sign_free: bool) -> float:
     """The work that an effort of 1 allows: a third as much if there are no signs to learn."""
-    step = _cost(hamiltonian, hidden, symmetries, SAMPLES)
+    step = _cost(hamiltonian, hidden, symmetries, 1, SAMPLES)
     work = max(FEWEST_STEPS * step, min(STEPS * step, LONG_WORK))
     return max(LEAST_WORK, work / 3 if is_sign_free else work)
 
@@ -29,15 +30,23 @@ def draws_for(hamiltonian: PauliSum, psi: State, work: float) -> int:
     return min(MOST_DRAWS, max(FEWEST_DRAWS, int(work / each)))
 
 
-def _sizes(psi: State) -> tuple[int, int]:
-    """The hidden units, and the images of a configuration that are computed."""
-    hidden = psi.guide.hidden  # type: ignore[attr-defined]
-    return hidden, int(psi.summed.sum()) if isinstance(psi, Projected) else 1
+def copies(psi: State) -> int:
+    """The number of hidden units that share their weights."""
+    return len(psi.guide.symmetry) if isinstance(psi.guide, TiedRBM) else 1
 
 
-def _cost(hamiltonian: PauliSum, hidden: int, symmetries: int, rows: int) -> float:
-    n, size = hamiltonian.sites, hamiltonian.sites * hidden
+def _sizes(psi: State) -> tuple[int, int, int]:
+    """The hidden units, the images of a configuration that are computed, and the `copies`."""
+    images = int(psi.summed.sum()) if isinstance(psi, Projected) else 1
+    return untied(psi.guide).hidden, images, copies(psi)
+
+
+def _cost(hamiltonian: PauliSum, hidden: int, symmetries: int, shared: int, rows: int) -> float:
+    n, size = hamiltonian.sites, hamiltonian.sites * hidden / shared
     flips = len(hamiltonian.connections.flip_start) / (1 + hamiltonian.conserves_magnetization())
     images = symmetries * (flips + n) * (0.12 * hidden + 3)
-    solve = size * (20 + 0.07 * min(rows, size) if symmetries > 1 else 100)
-    return 1e-9 * (2e6 + rows * (images + solve))
+    solve = size * (20 + 0.07 * min(rows, size) if symmetries * shared > 1 else 100)
+    tying = (
+        6 * n * hidden * (shared > 1)
+    )  # The sweeps, and the sums of O, no longer count for little.
+    return 1e-9 * (2e6 + rows * (images + solve + tying))

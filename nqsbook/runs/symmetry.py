@@ -124,7 +124,7 @@ class Learning(Experiment):
         run = nq.learn(
             self.hamiltonian(), self.seed, self.effort, checkpoint=checkpoint, progress=False
         )
-        psi, sector = run.state, run.state.magnetization
+        psi, rbm, sector = run.state, run.state.guide, run.state.magnetization
         character = getattr(psi, "character", nq.Character([range(psi.sites)]))
         return {
             "energy": run.energy,
@@ -140,14 +140,19 @@ class Learning(Experiment):
             "magnetization": np.nan if sector is None else sector,
             "symmetries": len(character.group),
             **{name: getattr(character, name) for name in ("permutations", "eigenvalues", "flips")},
+            **({"ties": rbm.symmetry, "phases": rbm.phases} if isinstance(rbm, nq.TiedRBM) else {}),
         }
 
     def state(self, result: Result) -> nq.Projected:
         """The state that was learned."""
         character = nq.Character(result["permutations"], result["eigenvalues"], result["flips"])
         sector = None if np.isnan(result["magnetization"]) else int(result["magnetization"])
-        psi = nq.RBM.random(character.group.sites, 2).with_parameters(result["parameters"])
-        return nq.Projected(psi.in_sector(sector), character)
+        n, parameters = character.group.sites, result["parameters"]
+        psi: nq.State = nq.RBM.random(n, 2)
+        if "ties" in result:
+            tied = nq.TiedRBM.random(result["ties"], len(parameters) // (n + 1))
+            psi = tied.with_phases(result["phases"])
+        return nq.Projected(psi.with_parameters(parameters).in_sector(sector), character)
 
 
 @dataclass(frozen=True)
@@ -175,5 +180,7 @@ TARGETS: dict[str, list] = {
     "learn-ising-32": runs_of("ising-32"),
     "learn-heisenberg-6": runs_of("heisenberg-6"),
     "learn-j1-j2-6": runs_of("j1-j2-6"),
+    "learn-j1-j2-6-long": [LONG],
+    "learn-heisenberg-10": runs_of("heisenberg-10"),
     "learn-others": [kind(model) for model in OTHERS for kind in (Learning, Diagonalised)],
 }

@@ -126,10 +126,6 @@ class DenseJacobian(Jacobian):
         for rows in self._slices if slices is None else slices:
             yield rows, self._kept[rows.start] if self._kept else self._rows(rows) - mean
 
-    def _scaled(self, slices: list[slice] | None = None) -> Iterator[tuple[slice, np.ndarray]]:
-        for rows, block in self._blocks(slices):
-            yield rows, np.sqrt(self.weights[rows, None]) * block
-
     def _kind(self, values: np.ndarray) -> np.ndarray:
         return values.real if self.real else values.astype(complex, copy=False)
 
@@ -149,8 +145,8 @@ class DenseJacobian(Jacobian):
     def matrix(self) -> np.ndarray:
         require_dense(self.size)
         total: np.ndarray = np.zeros((self.size, self.size), self._entries)
-        for _, block in self._scaled():
-            total += _outer(self._stacked(block).T).T
+        for rows, block in self._blocks():
+            total += _outer(self._stacked(np.sqrt(self.weights[rows, None]) * block).T).T
         return total
 
     @property
@@ -175,7 +171,7 @@ class DenseJacobian(Jacobian):
         places = np.arange(size).reshape(-1, count)
 
         def stacked(slices: list[slice]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-            return ((places[:, rows].ravel(), self._stacked(o)) for rows, o in self._scaled(slices))
+            return ((places[:, rows].ravel(), self._stacked(o)) for rows, o in self._blocks(slices))
 
         # Hold as many blocks as fit, and pass the earlier ones by them.
         for start in range(0, len(self._slices), held := KEPT // BLOCK):
@@ -186,6 +182,9 @@ class DenseJacobian(Jacobian):
             for theirs, block in stacked(self._slices[:start]):
                 _fill_beside(gram, theirs, block, blocks)
             del blocks
+        root = np.resize(np.sqrt(self.weights), size)
+        gram *= root
+        gram *= root[:, None]
         return gram
 
 

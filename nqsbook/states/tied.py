@@ -100,11 +100,27 @@ class TiedRBM(State):
 
     @cached_property
     def _plain(self) -> RBM:
+        n, m = self.sites, len(self.symmetry) * self.filters
+        a, b, weights = np.split(self.parameters[self.sources], [n, n + m])
+        return RBM(a + 1j * self.phases, b, weights.reshape(n, m))
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        # For each parameter of the plain RBM, the place of the one that it copies.
         order = len(self.symmetry)
-        weights = np.empty((self.sites, order, self.filters), complex)
-        weights[self.symmetry, np.arange(order)[:, None]] = self.weights
-        a = self.a[self._orbit] + 1j * self.phases
-        return RBM(a, np.tile(self.b, order), weights.reshape(self.sites, -1))
+        a, b, filters = _split(np.arange(self.size), self.sites, self.filters)
+        weights = np.empty((self.sites, order, self.filters), int)
+        weights[self.symmetry, np.arange(order)[:, None]] = filters
+        return np.r_[a[self._orbit], np.tile(b, order), weights.ravel()]
+
+    def eigenvalues(self) -> np.ndarray | None:
+        # Those of the permutations, unless the phases keep ψ from being their eigenstate.
+        shifts = self.phases[self.symmetry] - self.phases
+        common = shifts[:, 0] * (self.magnetization is not None)  # Σ x is fixed in a sector.
+        cosines = np.cos(shifts - common[:, None])
+        if abs(np.sin(shifts - common[:, None])).max() > 1e-12:
+            return None
+        return np.sign(cosines).prod(axis=1) * np.exp(-1j * common * (self.magnetization or 0))
 
     def rebuilt(self, parameters: np.ndarray) -> Self:
         psi = copy.copy(self)
@@ -191,7 +207,7 @@ class TiedRBM(State):
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies and pickles leave out the plain RBM, which is made again when needed."""
-        return {name: value for name, value in vars(self).items() if name != "_plain"}
+        return {k: v for k, v in vars(self).items() if k not in ("_plain", "sources")}
 
     def _described(self) -> str:
         filters = f"{self.filters} filter{'s' * (self.filters > 1)}"

@@ -1,24 +1,26 @@
 """Any state, projected onto a character of a group."""
 
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..kernels.lookup import NO_VECTOR, look_up
-from ..kernels.rbm.images import CANCELLED, Images, image_sums, make_images
+from ..kernels.rbm.images import CANCELLED, Images, ImageSums, image_sums, make_images
 from ..operators.pauli import Connections, PauliSum
 from ..states.jacobian import KEPT, DenseJacobian, Jacobian
 from ..states.packing import savable
 from ..states.rbm import RBM
 from ..states.state import State, as_state
+from ..states.tied import TiedRBM
 from ..states.walking import local_sum
 from .characters import Character, as_character
-from .group import Group, spin_flip
+from .group import Group, as_elements, spin_flip
 from .orbits import SharedJacobian, moved, orbits
 
 BLOCK = 2**22  # Entries in the arrays for a batch of images.
+ROUGH_SHARE = 1e-4  # Where less of the weight survives the sum, single precision is not enough.
 NO_TERMS = PauliSum(1).connections
 
 
@@ -49,6 +51,8 @@ class Projected(State):
         >>> Projected(nq.RBM.random(8), nq.momentum(nq.chain(8), 1))
         Projected(8 sites, RBM over 8 symmetries, 80 parameters)
     """
+
+    _precision: type = np.float64
 
     def __init__(self, psi: State, character: Character | Group | ArrayLike) -> None:
         self.psi, self.character = as_state(psi), as_character(character)
@@ -150,37 +154,46 @@ class Projected(State):
         return self._kernel_sums(spins, terms, derive) or self._plain_sums(spins, terms, derive)
 
     def _kernel_sums(self, spins: np.ndarray, terms: Connections, derive: bool) -> Sums | None:
-        """None unless ψ is an RBM and all stays in the range of floating point."""
-        if not isinstance(self.psi, RBM):
+        """None unless ψ is an RBM, tied or not, and all stays in the range of floating point."""
+        if not isinstance(self.psi, RBM | TiedRBM):
             return None
-        images, scale = self._images
-        hidden = self.psi.hidden if derive else -1
-        found = image_sums(images, np.ascontiguousarray(spins), terms, hidden)
-        if not (
-            (found.squares > 1e-250) & (found.squares < 1e250) & np.isfinite(found.values)
-        ).all():
+        found = self._image_sums(spins, terms, self.size * derive)
+        if not found.in_range().all():
             return None
-        count = len(images.signs)
+        count = len(self._images.signs)
         share = abs(found.amplitudes) ** 2 / (count * found.squares)
-        if count < len(self.group):  # The flipped images cancel what the biases would change.
-            found.derivatives[:, : self.sites + self.psi.hidden] = 0
-        return Sums(np.log(found.amplitudes / count) + scale, share, *found[2:])
+        if self._has_parity:  # The flipped images cancel what the biases would change.
+            found.derivatives[:, : self.size - self.psi.weights.size] = 0
+        return Sums(np.log(found.amplitudes / count) + found.scales, share, *found[3:])
+
+    def _image_sums(self, spins: np.ndarray, terms: Connections, size: int) -> ImageSums:
+        return image_sums(self._images, np.ascontiguousarray(spins), terms, size)
+
+    @cached_property
+    def _has_parity(self) -> bool:
+        flip = self.group.index(spin_flip(self.sites))
+        return bool(flip >= 0 and abs(own_parity(self.psi) - self.character.values[flip]) < 0.5)
 
     @cached_property
     def summed(self) -> np.ndarray:
-        # The elements whose images are computed. If an RBM has the right parity by itself, the
-        # flipped half repeats the rest.
-        flip = self.group.index(spin_flip(self.sites))
-        own = own_parity(self.psi) if isinstance(self.psi, RBM) else 0
-        return ~self.group.flips | (flip < 0 or abs(own - self.character.values[flip]) > 0.5)
+        # The elements whose images the kernel computes: one of each coset of the symmetries for
+        # which ψ has the right eigenvalues by itself.
+        kept, psi = ~self.group.flips | (not self._has_parity), self.psi
+        if isinstance(psi, TiedRBM) and (own := psi.eigenvalues()) is not None:
+            places = self.group.index(as_elements(psi.symmetry))
+            fits = places.min() >= 0 and abs(own - self.character.values[places]).max() < 1e-9
+            if fits and np.diff(np.sort(psi.symmetry, axis=0), axis=0).all():  # No site stays put.
+                kept = kept & np.isin(self.group.permutations[:, 0], psi.symmetry.min(axis=0))
+        return kept
 
     @cached_property
-    def _images(self) -> tuple[Images, float]:
-        psi, group, values, kept = self.psi, self.group, self.character.values, self.summed
-        assert isinstance(psi, RBM)
+    def _images(self) -> Images:
+        group, kept, psi = self.group, self.summed, untied(self.psi)
+        sources = self.psi.sources if isinstance(self.psi, TiedRBM) else np.arange(self.size)
         signs = np.where(group.flips[kept], -1, 1).astype(np.int8)
         targets = group.permutations[kept].astype(np.uint32)
-        return make_images(psi.a, psi.b, psi.weights, targets, signs, values[kept])
+        layout = targets, signs, self.character.values[kept], sources.astype(np.uint32)
+        return make_images(psi.a, psi.b, psi.weights, self._precision, *layout)
 
     def _plain_sums(self, spins: np.ndarray, terms: Connections, derive: bool) -> Sums:
         count, width = len(self.group), self.size * derive
@@ -207,9 +220,37 @@ class Projected(State):
         return np.log(total / count) + scale, abs(total) ** 2 / most, derivatives
 
 
-def own_parity(psi: RBM) -> int:
-    """ψ(−x)/ψ(x) for an RBM whose only biases are a sign rule, and 0 for any other."""
-    if psi.b.any() or abs(np.sinh(2 * psi.a)).max() > 1e-14:
+class RoughlyProjected(Projected):
+    """A projected RBM that is evaluated in single precision, where sampling hides the rounding."""
+
+    _precision = np.float32
+
+    @cached_property
+    def exact(self) -> Projected:
+        return Projected(self.psi, self.character)
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def _image_sums(self, spins: np.ndarray, terms: Connections, size: int) -> ImageSums:
+        images = self._images
+        if np.isnan(images.slopes[0]):
+            return self.exact._image_sums(spins, terms, size)
+        found = super()._image_sums(spins, terms, size)
+        survives = abs(found.amplitudes) ** 2 > ROUGH_SHARE * len(images.signs) * found.squares
+        if (again := ~(found.in_range() & survives & (found.squares < 1e60))).any():
+            for part, better in zip(found, self.exact._image_sums(spins[again], terms, size)):
+                part[again] = better
+        return found
+
+
+def untied(psi: State) -> RBM:
+    """An RBM, tied or not, as a plain one."""
+    return psi.untied() if isinstance(psi, TiedRBM) else cast(RBM, psi)
+
+
+def own_parity(state: State) -> int:
+    """ψ(−x)/ψ(x) for an RBM whose only biases are a sign rule, and 0 for any other state."""
+    psi = untied(state)
+    if not isinstance(psi, RBM) or psi.b.any() or abs(np.sinh(2 * psi.a)).max() > 1e-14:
         return 0
     return int(np.sign(np.cosh(2 * psi.a).real).prod())
 

@@ -190,7 +190,8 @@ def store(typing: Any, array: Any, index: Any, pack: Pack) -> Any:
         address = _address(context, builder, signature, args)
         value = args[2]
         if pack.dtype != array.dtype:
-            value = builder.fptrunc(value, context.get_value_type(Pack(array.dtype)))
+            convert = builder.fpext if array.dtype == types.float64 else builder.fptrunc
+            value = convert(value, context.get_value_type(Pack(array.dtype)))
         builder.store(value, address, align=4)
 
     return (types.none(array, index, pack), generate) if array.layout == "C" else None
