@@ -9,11 +9,13 @@ from test_symmetry import levels
 from threadpoolctl import ThreadpoolController
 
 import nqsbook as nq
+from nqsbook._support import storage
 from nqsbook.learning import trials
 from nqsbook.learning.polish import has_hidden_peak, measure
 from nqsbook.learning.race import race
 from nqsbook.learning.rules import is_sign_free
 from nqsbook.learning.sampling import OrbitSampler
+from nqsbook.learning.search import Search
 from nqsbook.learning.steps import Bold
 from nqsbook.runs import Store
 from nqsbook.runs.hydrogen import hydrogen_chain
@@ -65,6 +67,39 @@ def test_a_ring_too_large_to_sum_has_an_honest_error():
     run = nq.learn(hamiltonian, effort=0.05, progress=False)
     assert 0 < run.estimate.error < 1e-3 and run.v_score < 1e-3
     assert abs(run.estimate.mean - nq.ground_energy(hamiltonian)) < 4 * run.estimate.error + 1e-3
+
+
+@pytest.mark.slow
+def test_a_large_ring_is_learned_with_tied_weights(tmp_path):
+    hamiltonian = nq.transverse_ising(nq.chain(50), -1.3)
+    run = nq.learn(hamiltonian, effort=0.05, alpha=0.5, progress=False)
+    assert type(run.state) is nq.Projected and "tied in sets of 50" in repr(run)
+    assert run.estimate.mean == pytest.approx(nq.ground_energy(hamiltonian), rel=2e-4)
+    nq.save(tmp_path / "run.npz", run)
+    again = nq.expect(hamiltonian, nq.load(tmp_path / "run.npz").state)
+    assert abs(again.mean - run.estimate.mean) < 4 * np.hypot(again.error, run.estimate.error)
+
+
+def tied_start(hamiltonian, fixed=None, tie=True, path=None):
+    n, book = hamiltonian.sites, trials.Trials(hamiltonian, 0, path, {"tie": tie}, print)
+    fixed = fixed or nq.Character([range(n)])
+    return Search(book, nq.symmetries(hamiltonian), fixed, None, n, 1)._tied(0)
+
+
+def test_weights_are_tied_only_on_a_large_lattice_whose_momentum_is_proved():
+    ring = nq.chain(50)
+    assert tied_start(nq.xxz(ring)).size == 4 * 51 + 1
+    assert tied_start(nq.xxz(ring), nq.momentum(ring, 25))
+    assert not tied_start(nq.xxz(ring), nq.momentum(ring, 0))
+    assert not tied_start(nq.xxz(ring), tie=False)
+    for other in frustrated(ring, 0.3), nq.xxz(nq.chain(50, False)), nq.xxz(nq.chain(20)):
+        assert not tied_start(other)
+
+
+def test_a_search_file_that_says_nothing_of_ties_resumes_without_them(tmp_path):
+    storage.save(tmp_path / "old.npz", "search", {"settings": {}}, {})
+    for _ in range(2):
+        assert not tied_start(nq.xxz(nq.chain(50)), path=tmp_path / "old.npz")
 
 
 def test_each_choice_can_be_overridden():

@@ -9,7 +9,7 @@ from test_symmetry import levels, projector
 import nqsbook as nq
 from nqsbook.spins import all_spins
 from nqsbook.symmetry.characters import Character, momentum
-from nqsbook.symmetry.projected import Projected
+from nqsbook.symmetry.projected import Projected, RoughlyProjected
 from nqsbook.symmetry.search import symmetries
 
 RING = nq.chain(6)
@@ -82,6 +82,54 @@ def test_amplitudes_local_values_and_s_match_dense_algebra(kind, character):
     assert np.allclose(nq.fisher_matrix(state, nq.FullSum()), fisher, atol=1e-10)
     spectrum = nq.fisher_spectrum(state, nq.FullSum())
     assert np.allclose(spectrum, np.linalg.eigvalsh(fisher)[::-1], atol=1e-10)
+
+
+SHIFT, MIRROR, EVERY_SECOND = np.roll(range(6), 1), np.arange(6)[::-1], np.roll(range(6), 2)
+MARSHALL, SPIRAL = np.pi / 2 * (np.arange(6) % 2), np.pi / 3 * np.arange(6)
+
+
+@pytest.mark.parametrize(
+    "ties, phases, sector, character, images",
+    [
+        (SHIFT, 0, None, Character([SHIFT, MIRROR], [1, -1]).with_parity(-1), 4),
+        (SHIFT, MARSHALL, 0, Character([SHIFT, MIRROR], [-1, -1]), 2),
+        (SHIFT, MARSHALL, 2, Character([SHIFT, MIRROR]), 2),
+        (SHIFT, SPIRAL, 2, momentum(RING, 2), 1),
+        (SHIFT, SPIRAL, -2, momentum(RING, 4), 1),
+        (EVERY_SECOND, MARSHALL, None, momentum(RING, 3), 2),
+        (SHIFT, MARSHALL, None, momentum(RING, 3), 6),  # The sign of a shift depends on Σ x.
+        (SHIFT, np.arange(6) ** 2, 0, momentum(RING, 1), 6),
+        (MIRROR, 0, None, momentum(RING, 1), 6),  # The ties are not in the group.
+        (-np.arange(6) % 6, 0, None, Character([SHIFT, MIRROR]), 12),  # They leave sites in place.
+    ],
+)
+def test_a_tied_rbm_skips_only_the_images_that_repeat(ties, phases, sector, character, images):
+    psi = nq.TiedRBM.random(ties, 3, 0.2).with_phases(phases + np.zeros(6)).in_sector(sector)
+    state, (vector, tangents) = Projected(psi, character), dense(psi, character)
+    assert state.summed.sum() == images
+    assert abs(np.vdot(state.state_vector(), vector)) == pytest.approx(1)
+    for operator in LOPSIDED, nq.xxz(RING, 0.4):
+        right = np.vdot(vector, nq.sparse_matrix(operator) @ vector).real
+        assert nq.expect(operator, state, nq.FullSum()).mean == pytest.approx(right)
+        drawn = nq.expect(operator, state, nq.Metropolis(4096))
+        assert abs(drawn.mean - right) < 4 * drawn.error + 1e-9
+    overlaps = vector.conj() @ tangents
+    fisher = tangents.conj().T @ tangents - np.outer(overlaps.conj(), overlaps)
+    assert np.allclose(nq.fisher_matrix(state, nq.FullSum()), fisher, atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", [Projected, RoughlyProjected])
+@pytest.mark.parametrize("alpha, scale", [(1, 1e-4), (9, 0.1), (7, 1.5), (200, 0.4), (2, 6)])
+def test_the_kernel_keeps_its_accuracy_for_any_width_and_size_of_weights(kind, alpha, scale):
+    """Tiny weights make the images cancel. Many or large ones take ψ past 1e308."""
+    rbm, spins = nq.RBM.random(6, alpha, scale), all_spins(6)[1][[1, 3, 5, 11, 13, 23]]
+    fast, slow = kind(rbm, momentum(RING, 1)), Projected(Wrapped(rbm), momentum(RING, 1))
+    found = fast._kernel_sums(spins, LOPSIDED.connections, derive=True)
+    right = slow._sums(spins, LOPSIDED.connections, derive=True)
+    tolerance = 1e-9 if kind is Projected or scale < 1e-3 else 2e-4
+    assert abs(np.expm1(found.logs - right.logs)).max() < tolerance
+    assert np.allclose(found.values, right.values, rtol=tolerance, atol=tolerance)
+    assert np.allclose(found.derivatives, right.derivatives, rtol=tolerance, atol=tolerance)
 
 
 @pytest.mark.parametrize("character", CHARACTERS)

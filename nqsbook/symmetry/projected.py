@@ -42,7 +42,7 @@ class Projected(State):
     A sign rule goes onto ψ. Training refuses a Hamiltonian that lacks one of the symmetries.
 
     Args:
-        psi: Any state. An RBM is the fastest.
+        psi: Any state. An RBM, tied or not, is the fastest.
         character: A `Character`, such as a `momentum`. A `Group`, or permutations that generate
             one, stand for the character that is 1 everywhere.
 
