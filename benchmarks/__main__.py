@@ -150,6 +150,16 @@ def row_of(name: str, folder: str) -> dict:
     return time_to_error(name) if name in JOBS else compare(name, folder)
 
 
+def save(name: str, row: dict) -> None:
+    """Replace one row. The others keep the machine and the versions that they were measured on."""
+    old = json.loads(SAVED.read_text("utf-8")) if SAVED.exists() else {"rows": {}}
+    saved = {key: old | each for key, each in old.pop("rows").items()}
+    versions = {package: version(package) for package in ("netket", "jax", "numba")}
+    saved[name] = {"hardware": hardware(), "versions": versions} | row
+    content = {"rows": {key: saved[key] for key in ROWS if key in saved}}
+    SAVED.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+
+
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # A Windows file may lack α and λ.
     parser = argparse.ArgumentParser(description=__doc__)
@@ -163,12 +173,7 @@ def main() -> None:
             row = row_of(name, folder)
             print(name, json.dumps(row, ensure_ascii=False), flush=True)
             if options.save:
-                saved = json.loads(SAVED.read_text("utf-8"))["rows"] if SAVED.exists() else {}
-                saved[name] = row
-                rows = {key: saved[key] for key in ROWS if key in saved}
-                versions = {package: version(package) for package in ("netket", "jax", "numba")}
-                content = {"hardware": hardware(), "versions": versions, "rows": rows}
-                SAVED.write_text(json.dumps(content, indent=1, ensure_ascii=False) + "\n", "utf-8")
+                save(name, row)
 
 
 if __name__ == "__main__":

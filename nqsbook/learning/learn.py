@@ -25,7 +25,7 @@ from .result import Learned
 from .sampling import OrbitSampler
 from .search import Search
 from .trials import Trial, Trials
-from .work import copies, draws_for
+from .work import draws_for
 
 POLISH_SHARE, MEASURE_SHARE = 0.7, 0.06  # Of the whole work. The races take about the rest.
 COLLAPSED = "the state has collapsed onto a few configurations; try another seed"
@@ -169,7 +169,7 @@ def _choices(search: Search, winner: Trial, rivals: list[Trial], end: Polished) 
     turns = ", ".join(f"{angle / np.pi:.3g}" for angle in winner.signs[:8])
     signs = f"π × [{turns}{', …' * (len(winner.signs) > 8)}]" if winner.signs.any() else "none"
     kept = "all" if sector is None else f"Σ Z = {sector}"
-    shared = copies(end.state)
+    shared = end.state.copies
     choices = {
         "sector": f"{kept}{tried}; override: magnetization=",
         "signs": f"{signs} at the start; override: phases=",

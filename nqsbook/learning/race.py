@@ -7,7 +7,7 @@ import numpy as np
 from .sampling import OrbitSampler
 from .steps import RACING
 from .trials import Trial, Trials
-from .work import copies, step_cost
+from .work import step_cost
 
 ROUNDS = 24, 48, 96, 192, 384  # The steps after which trials are compared.
 FINAL = 5  # A race for one place cannot be mended later, so its last rounds get more work.
@@ -48,7 +48,7 @@ def race(book: Trials, trials: list[Trial], places: int, work: float) -> list[Tr
 
 def _sampler(trial: Trial) -> OrbitSampler:
     # Tied units all grow together, so a hidden peak would be too high to mend after the race.
-    return OrbitSampler(trial.state.magnetization, scouts=copies(trial.state) > 1)
+    return OrbitSampler(trial.state.magnetization, scouts=trial.state.copies > 1)
 
 
 def _reaches(book: Trials, trial: Trial, steps: int) -> bool:

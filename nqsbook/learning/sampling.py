@@ -88,6 +88,10 @@ def peaks(psi: State, count: int, rng: np.random.Generator) -> np.ndarray:
     weights = rbm.weights.real
     units = rng.integers(weights.shape[1], size=(count, 2))
     pull = (weights.T[units] * rng.standard_normal((count, 2, 1))).sum(axis=1)
+    if psi.copies > 1:  # Tied units act together, on the plane waves that diagonalise W W†.
+        waves = np.linalg.eigh(rbm.weights @ rbm.weights.conj().T)[1].T
+        turns = np.exp(2j * np.pi * rng.random((count, 1)))
+        pull[::2] = (turns * waves[rng.integers(n, size=count)]).real[::2]
     down = pull < 0 if sector is None else pull.argsort().argsort() < (n - sector) // 2
     walkers = np.where(down, -1, 1).astype(np.int8)[:, None]
     rbm.sweep(walkers, np.full((SWEEPS, 1), 16.0), Moves.within(n, sector), (1, 1), rng)

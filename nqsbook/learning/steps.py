@@ -9,7 +9,6 @@ from ..geometry.fisher import FisherOperator
 from ..geometry.solver import Memory
 from ..optimizers import AdaptiveSR
 from ..training.adaptive import GAIN
-from .work import copies
 
 RACING = AdaptiveSR(max_rate=0.4)  # Trials are compared on their own steps, so noise must be low.
 SHIFT = 1e-3
@@ -28,6 +27,6 @@ class Bold:
         if "rate" in memory:  # It climbs back after an overshoot.
             memory["rate"] = np.asarray(memory["rate"] * math.exp(GAIN))
         # Far fewer draws than parameters are overfitted.
-        draws, shared = fisher.samples.draws[0].size, copies(fisher.psi)
+        draws, shared = fisher.samples.draws[0].size, fisher.psi.copies
         rate = self.rate * min(1, 2 * math.sqrt(draws / (shared * fisher.psi.size)))
         return AdaptiveSR(max_rate=rate, max_shift=shared * SHIFT).step(fisher, force, memory)

@@ -2,7 +2,6 @@
 
 from ..operators.pauli import PauliSum
 from ..states.state import State
-from ..states.tied import TiedRBM
 from ..symmetry.projected import Projected, untied
 from .sampling import OrbitSampler
 
@@ -30,15 +29,10 @@ def draws_for(hamiltonian: PauliSum, psi: State, work: float) -> int:
     return min(MOST_DRAWS, max(FEWEST_DRAWS, int(work / each)))
 
 
-def copies(psi: State) -> int:
-    """The number of hidden units that share their weights."""
-    return len(psi.guide.symmetry) if isinstance(psi.guide, TiedRBM) else 1
-
-
 def _sizes(psi: State) -> tuple[int, int, int]:
     """The hidden units, the images of a configuration that are computed, and the `copies`."""
     images = int(psi.summed.sum()) if isinstance(psi, Projected) else 1
-    return untied(psi.guide).hidden, images, copies(psi)
+    return untied(psi.guide).hidden, images, psi.copies
 
 
 def _cost(hamiltonian: PauliSum, hidden: int, symmetries: int, shared: int, rows: int) -> float:

@@ -33,6 +33,7 @@ class State(ABC):
     size: int
     magnetization: int | None = None
     spans_sectors = False  # Whether it was trained, or declared, to hold in all sectors at once.
+    copies = 1  # The weights that each parameter stands for, if they are tied.
 
     @property
     @abstractmethod

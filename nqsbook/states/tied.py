@@ -58,7 +58,7 @@ class TiedRBM(State):
         self.sites, self.filters = self.symmetry.shape[1], whole(np.size(b), "filters", least=1)
         count = self.symmetry.size * self.filters
         require_memory(256 * count, f"An RBM with {count:,} weights", "Use fewer filters.")
-        self._orbit = _orbits(self.symmetry)
+        self._orbit, self.copies = _orbits(self.symmetry), len(self.symmetry)
         self.phases = fixed_phases(phases, self.sites)
         self._hold(a, b, weights)
 

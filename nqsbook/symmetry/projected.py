@@ -60,6 +60,7 @@ class Projected(State):
         if self.group.sites != psi.sites:
             raise ValueError(f"The group has {self.group.sites} sites but ψ has {psi.sites}.")
         self.magnetization, self.spans_sectors = psi.magnetization, psi.spans_sectors
+        self.copies = psi.copies
         if (magnetization := psi.magnetization) and self.group.flips.any():
             raise ValueError(
                 f"The group flips all spins, so it leaves the sector magnetization={magnetization}."

@@ -102,7 +102,8 @@ class AdaptiveSR(Checked):
         growth = math.exp(GAIN * (np.clip(agreement, -1, 1) - aim))
         rate = min(self.max_rate, float(memory["rate"]) * growth)
 
-        length = math.sqrt(weights @ abs(along) ** 2 + EUCLIDEAN * (abs(direction) ** 2).sum())
+        euclidean = fisher.psi.copies * (abs(direction) ** 2).sum()
+        length = math.sqrt(weights @ abs(along) ** 2 + EUCLIDEAN * euclidean)
         if rate * length > self.max_length:
             # Cut the direction, not the rate, so that one long step neither lingers nor stalls.
             cut = self.max_length / (rate * length)
@@ -135,7 +136,7 @@ def _retreat(memory: Memory) -> np.ndarray:
     """Forget the latest steps, and return the parameters to go back to."""
     safe = memory["snapshots"][0]
     memory["snapshots"], memory["rate"] = np.array([safe, safe]), np.asarray(memory["rate"] / 2)
-    memory["iterations"] = np.array(0)
+    memory["iterations"], memory["restart"] = np.array(0), np.array(True)
     for name in "direction", "slope", "bar":
         memory.pop(name, None)
     return safe

@@ -89,7 +89,8 @@ def _step(
         fault = "has diverged" if np.isfinite(parameters[index]) else "is no longer finite"
         raise FloatingPointError(f"Parameter {index} {fault}. {_advice(optimizer)}.")
     moved = psi.with_parameters(parameters)
-    if abs((parameters - psi.parameters).real).max() > JUMP:
+    # After a retreat, walkers would stay on the peaks to which the bad steps led them.
+    if memory.pop("restart", False) or abs((parameters - psi.parameters).real).max() > JUMP:
         walkers = sampler.start(moved, rng)
     return Epoch(epoch.number + 1, moved, walkers, memory, energy)
 
