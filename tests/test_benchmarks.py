@@ -1,5 +1,6 @@
 """The benchmark compares like with like, and its saved rows are those that it defines."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -23,6 +24,18 @@ def test_every_saved_row_can_be_measured_again():
     rows = speed.benchmarks()["rows"]
     assert set(rows) <= set(ROWS)
     assert all(row["title"] == CASES[name].title for name, row in rows.items() if name in CASES)
+
+
+def test_saving_a_row_leaves_the_others_their_own_machine(tmp_path, monkeypatch):
+    from benchmarks import __main__ as command
+
+    monkeypatch.setattr(command, "SAVED", tmp_path / "saved.json")
+    monkeypatch.setattr(command, "version", lambda package: "1")
+    for name, machine in ("step", "old"), ("local", "old"), ("local", "new"):
+        monkeypatch.setattr(command, "hardware", machine.__str__)
+        command.save(name, {})
+    rows = json.loads(command.SAVED.read_text())["rows"]
+    assert {name: row["hardware"] for name, row in rows.items()} == {"step": "old", "local": "new"}
 
 
 def test_the_command_starts_without_the_resource_module_that_windows_lacks():

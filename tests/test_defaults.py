@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import nqsbook as nq
+from nqsbook.training.adaptive import EUCLIDEAN
 from nqsbook.training.phases import phase_patterns
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # so no false alarm passes
@@ -240,6 +241,25 @@ def test_an_overshoot_is_taken_back(sampler):
     run = trained(ISING, 150, sampler=sampler, optimizer=Kicked())
     assert run.energy[55] > run.energy[54] + 0.5 and run.energy[56] < run.energy[54] + 0.05
     assert excess(ISING, run.state) < 3e-5
+
+
+def test_chains_start_anew_after_a_retreat():
+    starts = []
+
+    class Watched(nq.Metropolis):
+        def start(self, psi, rng):
+            starts.append(psi)
+            return super().start(psi, rng)
+
+    epochs = list(islice(nq.train(ISING, nq.RBM.random(8, 2), Watched(512), Kicked()), 60))
+    assert starts == [epochs[0].state, epochs[56].state]
+
+
+def test_a_tied_step_is_as_short_as_that_of_the_weights_it_stands_for():
+    psi, cautious = nq.TiedRBM.random(RING, 2), nq.AdaptiveSR(max_length=1e-3)
+    _, epoch = islice(nq.train(ISING, psi, nq.FullSum(), cautious), 2)
+    moved = np.linalg.norm(epoch.state.untied().parameters - psi.untied().parameters)
+    assert 0.9e-3 < moved * EUCLIDEAN**0.5 < 1e-3
 
 
 def test_no_step_is_longer_than_the_cap():

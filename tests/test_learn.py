@@ -14,7 +14,7 @@ from nqsbook.learning import trials
 from nqsbook.learning.polish import has_hidden_peak, measure
 from nqsbook.learning.race import race
 from nqsbook.learning.rules import is_sign_free
-from nqsbook.learning.sampling import OrbitSampler
+from nqsbook.learning.sampling import OrbitSampler, peaks
 from nqsbook.learning.search import Search
 from nqsbook.learning.steps import Bold
 from nqsbook.runs import Store
@@ -231,6 +231,17 @@ def test_a_peak_that_no_chain_visits_is_noticed_and_trained_away():
     assert weight_of_peak(OrbitSampler(None)) == 0 < weight_of_peak(scouting) < 1e-4
     epochs = nq.train(hamiltonian, psi, scouting, Bold(0.4))
     assert is_flagged(psi) and not is_flagged(next(islice(epochs, 60, None)).state)
+
+
+def test_scouts_find_the_plane_wave_that_tied_units_share():
+    # Real and imaginary units cancel where a wave is weak. Where it is strong, cos χ comes back.
+    wave = np.cos(2 * np.pi * np.arange(60) / 20)
+    lump = 0.2 * np.convolve(wave[:20], np.ones(3) / 3, "same")
+    filters = np.pad(np.outer(lump, [1, 1j]), ((0, 40), (0, 0)))
+    psi = nq.TiedRBM(np.roll(range(60), 1), [0], [0, 0], filters)
+    found = peaks(psi, 256, np.random.default_rng(0))
+    highest = psi.log_psi(np.where(wave > 0.01, 1, -1).astype(np.int8)[None]).real
+    assert (psi.log_psi(found).real >= highest - 1).any()
 
 
 def test_the_hydrogen_molecule_has_its_textbook_energy():

@@ -11,7 +11,7 @@ from nqsbook.figures import style
 
 
 def benchmarks() -> dict[str, Any]:
-    """What `python -m benchmarks --save` last measured: `hardware`, `versions` and `rows`."""
+    """What `python -m benchmarks --save` last measured: `rows`, each with its `hardware`."""
     return json.loads((files("nqsbook") / "data" / "benchmarks.json").read_text("utf-8"))
 
 
@@ -59,6 +59,26 @@ def title(row: dict[str, Any]) -> str:
         row: One of `benchmarks` that has a `ratio`.
     """
     return row["title"] + " †" * row["untuned"]
+
+
+def processor(row: dict[str, Any]) -> str:
+    """LLVM's name for the processor on which a row was measured.
+
+    Args:
+        row: One of `benchmarks`.
+    """
+    return row["hardware"].partition("(")[2].partition(")")[0]
+
+
+def machines(rows: dict[str, dict[str, Any]]) -> str:
+    """The machines and versions behind the rows, in words.
+
+    Args:
+        rows: All those of `benchmarks`, by name.
+    """
+    form = "{hardware}, with NetKet {netket}, JAX {jax} and numba {numba}"
+    found = (form.format(hardware=row["hardware"], **row["versions"]) for row in rows.values())
+    return "; and ".join(dict.fromkeys(found))
 
 
 def methods(rows: dict[str, dict[str, Any]]) -> str:
