@@ -9,7 +9,8 @@ from test_symmetry import levels, projector
 import nqsbook as nq
 from nqsbook.spins import all_spins
 from nqsbook.symmetry.characters import Character, momentum
-from nqsbook.symmetry.projected import Projected, RoughlyProjected
+from nqsbook.symmetry.projected import Projected
+from nqsbook.symmetry.rough import RoughlyProjected
 from nqsbook.symmetry.search import symmetries
 
 RING = nq.chain(6)

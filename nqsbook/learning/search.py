@@ -108,12 +108,11 @@ class Search:
         A step's samples cannot guide far more parameters than their number. A race still decides,
         as order that breaks the translations suits a sum over them better.
         """
-        signs = self.known_signs
-        if not self.book.may_tie or signs is None or self.group.sites <= LARGE:
+        if not self.book.may_tie or self.known_signs is None or self.group.sites <= LARGE:
             return None
         if len(self.group.translations) < FEWEST_TIES:
             return None
-        psi = fresh_tied(signs, self.hidden, self.group.translations, self.book.rng())
+        psi = fresh_tied(self.patterns[0], self.hidden, self.group.translations, self.book.rng())
         psi = psi.in_sector(sector)
         return psi if psi.eigenvalues() is not None and self._as_proved([self.fixed], psi) else None
 

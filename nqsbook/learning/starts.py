@@ -6,7 +6,8 @@ from ..states.rbm import RBM
 from ..states.tied import TiedRBM
 from ..symmetry.characters import Character
 from ..symmetry.group import Group, spin_flip
-from ..symmetry.projected import Projected, RoughlyProjected, own_parity
+from ..symmetry.projected import Projected, own_parity
+from ..symmetry.rough import RoughlyProjected
 from .sampling import MOST_LISTED, configurations
 
 WIDER = 4  # A tied RBM has this many times the hidden units, and still far fewer parameters.

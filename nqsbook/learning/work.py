@@ -40,7 +40,5 @@ def _cost(hamiltonian: PauliSum, hidden: int, symmetries: int, shared: int, rows
     flips = len(hamiltonian.connections.flip_start) / (1 + hamiltonian.conserves_magnetization())
     images = symmetries * (flips + n) * (0.12 * hidden + 3)
     solve = size * (20 + 0.07 * min(rows, size) if symmetries * shared > 1 else 100)
-    tying = (
-        6 * n * hidden * (shared > 1)
-    )  # The sweeps, and the sums of O, no longer count for little.
+    tying = 6 * n * hidden * (shared > 1)  # Sweeps, and the sums that tie O.
     return 1e-9 * (2e6 + rows * (images + solve + tying))

@@ -20,7 +20,6 @@ from .group import Group, as_elements, spin_flip
 from .orbits import SharedJacobian, moved, orbits
 
 BLOCK = 2**22  # Entries in the arrays for a batch of images.
-ROUGH_SHARE = 1e-4  # Where less of the weight survives the sum, single precision is not enough.
 NO_TERMS = PauliSum(1).connections
 
 
@@ -219,28 +218,6 @@ class Projected(State):
             each = np.nan_to_num(self.psi.derivatives(images)).reshape(len(spins), count, -1)
             derivatives = ((parts / total[:, None])[:, None] @ each)[:, 0]
         return np.log(total / count) + scale, abs(total) ** 2 / most, derivatives
-
-
-class RoughlyProjected(Projected):
-    """A projected RBM that is evaluated in single precision, where sampling hides the rounding."""
-
-    _precision = np.float32
-
-    @cached_property
-    def exact(self) -> Projected:
-        return Projected(self.psi, self.character)
-
-    @np.errstate(over="ignore", invalid="ignore")
-    def _image_sums(self, spins: np.ndarray, terms: Connections, size: int) -> ImageSums:
-        images = self._images
-        if np.isnan(images.slopes[0]):
-            return self.exact._image_sums(spins, terms, size)
-        found = super()._image_sums(spins, terms, size)
-        survives = abs(found.amplitudes) ** 2 > ROUGH_SHARE * len(images.signs) * found.squares
-        if (again := ~(found.in_range() & survives & (found.squares < 1e60))).any():
-            for part, better in zip(found, self.exact._image_sums(spins[again], terms, size)):
-                part[again] = better
-        return found
 
 
 def untied(psi: State) -> RBM:
