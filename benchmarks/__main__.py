@@ -152,8 +152,7 @@ def row_of(name: str, folder: str) -> dict:
 
 def save(name: str, row: dict) -> None:
     """Replace one row. The others keep the machine and the versions that they were measured on."""
-    old = json.loads(SAVED.read_text("utf-8")) if SAVED.exists() else {"rows": {}}
-    saved = {key: old | each for key, each in old.pop("rows").items()}
+    saved = json.loads(SAVED.read_text("utf-8"))["rows"] if SAVED.exists() else {}
     versions = {package: version(package) for package in ("netket", "jax", "numba")}
     saved[name] = {"hardware": hardware(), "versions": versions} | row
     content = {"rows": {key: saved[key] for key in ROWS if key in saved}}

@@ -1,4 +1,4 @@
-"""ImageSums of an RBM over the images of each configuration under a group.
+"""Sums of an RBM over the images of each configuration under a group.
 
 With z = e^2χ, ψ(y) = e^(a·y − Σχ) ∏_j (1 + z_j). The first factor is the `front`. Flipping a spin
 multiplies z by a row f of a table, and 1 + z f = f (z + 1/f), so a neighbour of y costs one sum
