@@ -13,12 +13,13 @@ lab: .venv/installed
 	$(BIN)/nqsbook lab
 
 # Needs uv. It prefers the present pins; add PINS=--upgrade for the newest versions.
-COMPILE = uv pip compile pyproject.toml --quiet --only-binary :all: \
+# CI's pins come first, as NetKet holds some packages back, and readers get what CI tests.
+COMPILE = uv pip compile pyproject.toml --quiet --only-binary :all: --python-version 3.14 \
 	--no-annotate --custom-compile-command "make pins" $(PINS)
 pins:
-	$(COMPILE) --extra test --universal --python-version 3.11 --output-file requirements.txt
-	$(COMPILE) --extra dev --no-config --python-version 3.11.7 --python-platform x86_64-manylinux_2_28 \
-		--constraints requirements.txt --output-file .ci/constraints.txt
+	$(COMPILE) --extra dev --no-config --python-platform x86_64-manylinux_2_28 \
+		--output-file .ci/constraints.txt
+	$(COMPILE) --extra test --universal --constraints .ci/constraints.txt --output-file requirements.txt
 	printf -- '--prefer-binary\n-e .[test]\n' >> requirements.txt
 
 clean:

@@ -85,7 +85,7 @@ def _setting(text: str) -> tuple[str, str, Any]:
         raise argparse.ArgumentTypeError(f"expected CHAPTER.NAME=VALUE, not {text!r}")
     try:
         return chapter, name, ast.literal_eval(value.strip())
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return chapter, name, value
 
 

@@ -61,7 +61,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if any(len(line) != len(header) for line in lines):
         raise ValueError(f"every row needs {len(header)} cells, one for each heading")
     widths = [max(map(len, column)) for column in zip(*lines)]  # so that a script's lines up
-    say("\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in lines))
+    padded = (map(str.ljust, line, widths, strict=True) for line in lines)
+    say("\n".join("| " + " | ".join(cells) + " |" for cells in padded))
 
 
 def _cell(value: object) -> str:

@@ -1,7 +1,6 @@
 """What training returns: an `Epoch` after each step, and a `Run` at the end."""
 
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -11,13 +10,11 @@ from .montecarlo.statistics import R_HAT_LIMIT, TOO_SHORT, UNMIXED, Estimate
 from .states.state import State
 from .training.trends import WINDOW, trend_fault
 
-Psi = TypeVar("Psi", bound=State)
-
 HISTORY = ("energy", "error", "variance", "r_hat", "iterations")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Epoch(Generic[Psi]):
+class Epoch[Psi: State]:
     """All that the loop needs to go on after `number` steps.
 
     Attributes:
@@ -39,7 +36,7 @@ class Epoch(Generic[Psi]):
 
 
 @dataclass(frozen=True, eq=False)
-class Run(Generic[Psi]):
+class Run[Psi: State]:
     """The result of training. Read `warning` before trusting it.
 
     Entry k of each history is measured at epoch k, that is, after k steps.

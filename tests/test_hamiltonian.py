@@ -162,7 +162,8 @@ def test_every_use_refuses_an_operator_that_is_not_hermitian(use):
 def test_sums_that_share_a_past_do_not_change_each_other(seed):
     rng = np.random.default_rng(seed)
     pool = [
-        (nq.PauliSum(3, terms), dense(3, terms)) for terms in map(random_terms, [3] * 3, range(3))
+        (nq.PauliSum(3, terms), dense(3, terms))
+        for terms in map(random_terms, [3] * 3, range(3), strict=True)
     ]
     for i, j in rng.integers(np.c_[3:23, 3:23]):
         total = pool[i][0]

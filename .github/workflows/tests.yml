@@ -19,10 +19,10 @@ jobs:
       fail-fast: false
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.14"]
+        python: ["3.14", "3.15"]
         versions: [pinned]
         include:
-          - { os: ubuntu-latest, python: "3.11", versions: oldest }
+          - { os: ubuntu-latest, python: "3.14", versions: oldest }
           - { os: ubuntu-latest, python: "3.x", versions: newest }
     steps:
       - uses: actions/checkout@v5

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import loky
 import psutil
@@ -25,8 +25,6 @@ THREAD_SETTINGS = (
 # An exact sum allocates and frees gigabytes at each step. This has glibc keep them for the next,
 # which saves a tenth of the time. It suits a worker, whose memory is returned when it ends.
 KEEP_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
-
-Value = TypeVar("Value")
 
 
 class LocalProcesses(Executor):
@@ -57,7 +55,9 @@ class LocalProcesses(Executor):
         self._guard = threading.Lock()
         self._stopped = False
 
-    def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
+    def submit[Value](
+        self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any
+    ) -> Future[Value]:
         """Queue a call for the next free process.
 
         Args:
@@ -86,13 +86,13 @@ class LocalProcesses(Executor):
     def __exit__(self, kind: object, error: object, traceback: object) -> None:
         self.shutdown(cancel_futures=error is not None)
 
-    def _call(self, call: Callable[[], Value]) -> Value:
+    def _call[Value](self, call: Callable[[], Value]) -> Value:
         try:
             return self._call_once(call)
         except BrokenExecutor:
             return self._call_once(call)
 
-    def _call_once(self, call: Callable[[], Value]) -> Value:
+    def _call_once[Value](self, call: Callable[[], Value]) -> Value:
         thread = threading.get_ident()
         try:
             with self._guard:

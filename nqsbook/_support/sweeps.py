@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 
 from .processes import LocalProcesses
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Failure:
         return f"{self.item}: {type(self.error).__name__}: {self.error}"
 
 
-def sweep(
+def sweep[Item, Value](
     function: Callable[[Item], Value],
     items: Iterable[Item],
     executor: Executor | None = None,
@@ -105,11 +102,11 @@ class _Parcel:
     error: Exception | None = None
 
     @classmethod
-    def from_call(cls, function: Callable[..., Any], *arguments: Any) -> "_Parcel":
+    def from_call(cls, function: Callable[..., Any], *arguments: Any) -> _Parcel:
         return cls(function(*arguments))
 
     @classmethod
-    def from_bytes(cls, pickled: bytes) -> "_Parcel":
+    def from_bytes(cls, pickled: bytes) -> _Parcel:
         try:
             return cls(pickle.loads(pickled))
         except Exception as error:

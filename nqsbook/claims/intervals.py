@@ -32,18 +32,18 @@ class Truth:
     __array_ufunc__ = None  # Makes NumPy's booleans defer to `__rand__` and `__ror__`.
 
     @classmethod
-    def of(cls, value: Any) -> "Truth":
+    def of(cls, value: Any) -> Truth:
         return value if isinstance(value, Truth) else cls(*[bool(value)] * 3)
 
-    def __and__(self, other: Any) -> "Truth":
+    def __and__(self, other: Any) -> Truth:
         other = Truth.of(other)
         both = self.surely and other.surely, self.likely and other.likely
         return Truth(*both, self.possibly and other.possibly, min(self.seeds, other.seeds))
 
-    def __invert__(self) -> "Truth":
+    def __invert__(self) -> Truth:
         return Truth(not self.possibly, not self.likely, not self.surely, self.seeds)
 
-    def __or__(self, other: Any) -> "Truth":
+    def __or__(self, other: Any) -> Truth:
         return ~(~self & ~Truth.of(other))
 
     __rand__, __ror__ = __and__, __or__
@@ -86,10 +86,10 @@ class Interval:
         """Whether it is within a factor of a positive value."""
         return self.between(np.divide(value, factor), np.multiply(value, factor))
 
-    def __getitem__(self, index: Any) -> "Interval":
+    def __getitem__(self, index: Any) -> Interval:
         return Interval(self.low[index], self.centre[index], self.high[index], self.seeds)
 
-    def __iter__(self) -> Iterator["Interval"]:
+    def __iter__(self) -> Iterator[Interval]:
         return (self[k] for k in range(len(self.centre)))
 
     def __format__(self, form: str) -> str:

@@ -45,7 +45,7 @@ class Slider:
         try:
             typed = float(text.replace("\N{MINUS SIGN}", "-"))
             gaps = [abs(float(value) - typed) for value in self.values]
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return None
         return gaps.index(min(gaps)) if math.isfinite(typed) else None
 

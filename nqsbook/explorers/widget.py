@@ -17,7 +17,7 @@ PATIENCE = 0.2  # seconds of work between two reports of progress
 STOPPED = "Stopped. Move a slider to start again."
 STALE = "nqsbook-stale"  # the class of a figure that the sliders have left behind
 STYLE = f"<style>.{STALE} img {{ opacity: 0.3; transition: opacity 0.1s 0.3s }}</style>"
-EXPLORERS: "weakref.WeakSet[LiveExplorer]" = weakref.WeakSet()
+EXPLORERS: weakref.WeakSet[LiveExplorer] = weakref.WeakSet()
 
 
 class Control(ipywidgets.HBox):

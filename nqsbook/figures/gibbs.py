@@ -310,7 +310,7 @@ def beta_frame(
     curve.plot(*traces, color=style.GREY)
     curve.plot(beta, exact.sum() / typical.size, "o", color=style.BLUE)
     _beta_axes(curve, "Tr S / N", "")
-    curve.set_ylim(0, 1.1 * np.max(traces[1]))
+    curve.set_ylim(0, 1.1 * np.asarray(traces[1]).max())
     return figure
 
 

@@ -47,7 +47,7 @@ class Trial:
     number: int
     signs: np.ndarray
     record: Record
-    parent: "Trial | None" = None
+    parent: Trial | None = None
     steps: int = 0
 
     @property

@@ -58,7 +58,7 @@ class Samples:
         object.__setattr__(self, "weights", weights if abs(total - 1) < 1e-14 else weights / total)
 
     @classmethod
-    def from_chains(cls, visited: np.ndarray, weights: np.ndarray | None = None) -> "Samples":
+    def from_chains(cls, visited: np.ndarray, weights: np.ndarray | None = None) -> Samples:
         """Merge the repeats in a record of Markov chains.
 
         Args:

@@ -57,7 +57,7 @@ class Lattice:
         """The (x, y) of each site of a named lattice, whose bonds have length 1. Otherwise None."""
         return self._tiling.positions() if self._tiling else None
 
-    def neighbours(self, k: int) -> "Lattice":
+    def neighbours(self, k: int) -> Lattice:
         """Join each site to its k-th neighbours.
 
         On a named lattice these lie at the k-th shortest distance, measured the short way round

@@ -88,7 +88,7 @@ class PauliSum:
         strings = sorted(self._tally.coefficients().items())
         return [(c if c.imag else c.real, letters, where) for (where, letters), c in strings]
 
-    def adjoint(self) -> "PauliSum":
+    def adjoint(self) -> PauliSum:
         """Take the Hermitian conjugate.
 
         Returns:
@@ -96,7 +96,7 @@ class PauliSum:
         """
         return PauliSum(self.sites, [(c.conjugate(), *string) for c, *string in self._written()])
 
-    def __add__(self, other: "PauliSum | complex") -> "PauliSum":
+    def __add__(self, other: PauliSum | complex) -> PauliSum:
         if isinstance(other, Number):
             other = PauliSum(self.sites, [(other, "", ())])
         total = PauliSum(self.sites)
@@ -105,26 +105,26 @@ class PauliSum:
 
     __radd__ = __add__
 
-    def __mul__(self, factor: complex) -> "PauliSum":
+    def __mul__(self, factor: complex) -> PauliSum:
         if isinstance(factor, PauliSum):
             raise TypeError("Use @ for the product of two operators; * takes a number.")
         return PauliSum(self.sites, [(factor * c, *string) for c, *string in self._written()])
 
     __rmul__ = __mul__
 
-    def __neg__(self) -> "PauliSum":
+    def __neg__(self) -> PauliSum:
         return -1 * self
 
-    def __sub__(self, other: "PauliSum | complex") -> "PauliSum":
+    def __sub__(self, other: PauliSum | complex) -> PauliSum:
         return self + -other
 
-    def __rsub__(self, other: complex) -> "PauliSum":
+    def __rsub__(self, other: complex) -> PauliSum:
         return -self + other
 
-    def __truediv__(self, divisor: complex) -> "PauliSum":
+    def __truediv__(self, divisor: complex) -> PauliSum:
         return self * (1 / divisor)
 
-    def __matmul__(self, other: "PauliSum") -> "PauliSum":
+    def __matmul__(self, other: PauliSum) -> PauliSum:
         left, right = self._written(), self._partner(other)._written()
         count = len(left) * len(right)
         require_memory(600 * count, f"A product of {count:,} terms", "For ⟨A²⟩, use A's variance.")
@@ -147,7 +147,7 @@ class PauliSum:
         rest = f" … {len(terms)} terms" if len(terms) > 6 else ""
         return f"PauliSum({self.sites} sites: {' '.join(shown) or 0}{rest})"
 
-    def _partner(self, other: object) -> "PauliSum":
+    def _partner(self, other: object) -> PauliSum:
         if not isinstance(other, PauliSum):
             raise TypeError(f"Cannot combine a PauliSum with {other!r}.")
         if other.sites != self.sites:

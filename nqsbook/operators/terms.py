@@ -38,7 +38,7 @@ class Tally:
     def __len__(self) -> int:
         return len(self._state[0]) + self._state[2]
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         small, large = sorted((self, other), key=len)
         added = small.coefficients()
         settled, waiting, count = large._state
@@ -81,7 +81,7 @@ def _checked(term: Any, sites: int) -> tuple[complex, str, list[int]]:
         where = list(where) if np.iterable(where) else [where]
         coefficient = coefficient + 0j
         is_finite = cmath.isfinite(coefficient)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             f"Term {term!r} is not (coefficient, letters, sites), such as (-1.0, 'ZZ', (0, 1))."
         ) from None

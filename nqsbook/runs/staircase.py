@@ -138,7 +138,7 @@ class SmallRings(Experiment):
             results: Where they are read from, such as a `Store`.
         """
         result = results[self]
-        states = map(nq.RBM.with_parameters, self.starts(), result["parameters"])
+        states = map(nq.RBM.with_parameters, self.starts(), result["parameters"], strict=True)
         return [*zip(states, result["eigenvalues"])]
 
     def compute(self) -> dict[str, Any]:

@@ -144,7 +144,7 @@ class Training(Experiment):
 
     def spectrum(
         self, epoch: int | None = None, samples: int | None = None, vectors: bool = False
-    ) -> "Spectrum":
+    ) -> Spectrum:
         """The experiment that measures S at a kept epoch, by default the last, with 2D samples.
 
         It uses the paper's parallel tempering. In the ordered phase plain Metropolis samples are

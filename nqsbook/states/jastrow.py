@@ -42,7 +42,7 @@ class Jastrow(State):
         self.size = n * (n + 1) // 2
 
     @classmethod
-    def random(cls, sites: int, scale: float = 1e-3, seed: int = 0) -> "Jastrow":
+    def random(cls, sites: int, scale: float = 1e-3, seed: int = 0) -> Jastrow:
         """A Jastrow state with Gaussian parameters.
 
         Args:

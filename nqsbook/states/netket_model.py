@@ -21,7 +21,7 @@ class NetKetState(CustomState):
     they are the real parts of all, then the imaginary parts of the complex ones, and it is Re S.
     """
 
-    def __init__(self, model: "Model", magnetization: int | None) -> None:
+    def __init__(self, model: Model, magnetization: int | None) -> None:
         self.model, self.sites, self.magnetization = model, model.sites, magnetization
         model.find_holomorphy(probe_spins(self, np.random.RandomState(0)))
         super().__init__(model.sites, model.start, model.log_psi, model.derivatives, magnetization)

@@ -44,7 +44,7 @@ class TwoLayer(State):
         self.size = (self.sites + 2) * self.hidden
 
     @classmethod
-    def random(cls, sites: int, alpha: float = 1, scale: float = 0.5, seed: int = 0) -> "TwoLayer":
+    def random(cls, sites: int, alpha: float = 1, scale: float = 0.5, seed: int = 0) -> TwoLayer:
         """A network with Gaussian parameters.
 
         Args:

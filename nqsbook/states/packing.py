@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +11,11 @@ from .._support.storage import Arrays
 from .rbm import RBM
 from .state import State, as_state
 
-Kind = TypeVar("Kind", bound=type)
-
 KINDS: dict[str, tuple[type, tuple[str, ...]]] = {}
 PROBES = 16
 
 
-def savable(*parts: str) -> Callable[[Kind], Kind]:
+def savable[Kind: type](*parts: str) -> Callable[[Kind], Kind]:
     """Let `save` write a class. Its name, and those of its parts, become part of the format.
 
     Args:

@@ -52,7 +52,7 @@ class RBM(State):
         self.size = self.sites + self.hidden + self.weights.size
 
     @classmethod
-    def random(cls, sites: int, alpha: float = 1, scale: float = 1e-3, seed: int = 0) -> "RBM":
+    def random(cls, sites: int, alpha: float = 1, scale: float = 1e-3, seed: int = 0) -> RBM:
         """An RBM with Gaussian parameters.
 
         Args:
@@ -99,7 +99,7 @@ class RBM(State):
         units = self.weights.real.T
         return np.vstack([super().favoured_directions(), self.a.real, units, -units])
 
-    def softened(self) -> "RBM":
+    def softened(self) -> RBM:
         return RBM(self.a, self.b + SOFTENING, self.weights) if self.can_vanish else self
 
     def log_psi(self, spins: np.ndarray) -> np.ndarray:

@@ -219,7 +219,7 @@ class State(ABC):
         return sweep_walkers(self.log_psi, walkers, powers, moves, record, rng)
 
     @property
-    def guide(self) -> "State":
+    def guide(self) -> State:
         """The state that Markov chains run on. If it is another, `from_guide` makes up for it."""
         return self
 
@@ -239,7 +239,7 @@ class State(ABC):
         uniform, staggered = np.ones(self.sites), (-1.0) ** np.arange(self.sites)
         return np.array([uniform, -uniform, staggered, -staggered])
 
-    def softened(self) -> "State":
+    def softened(self) -> State:
         """A state close to this one that has no zeros, so that chains can visit them."""
         return self
 

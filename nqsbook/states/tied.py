@@ -71,7 +71,7 @@ class TiedRBM(State):
     @classmethod
     def random(
         cls, symmetry: Lattice | ArrayLike, filters: int = 1, scale: float = 1e-2, seed: int = 0
-    ) -> "TiedRBM":
+    ) -> TiedRBM:
         """A tied RBM with Gaussian parameters.
 
         Args:

@@ -23,7 +23,7 @@ class Moves(NamedTuple):
     mirror: int
 
     @classmethod
-    def within(cls, sites: int, magnetization: int | None) -> "Moves":
+    def within(cls, sites: int, magnetization: int | None) -> Moves:
         """The moves that keep to a sector, or that reach every configuration if it is None."""
         if magnetization is None:
             return cls(sites, sites // 4, 1)

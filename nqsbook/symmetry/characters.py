@@ -85,7 +85,7 @@ class Character:
 
     def with_symmetry(
         self, permutation: ArrayLike, eigenvalue: complex = 1, flip: bool = False
-    ) -> "Character":
+    ) -> Character:
         """This character with one more symmetry, such as a mirror or a rotation.
 
         Args:
@@ -98,7 +98,7 @@ class Character:
         """
         return self.joined([self._element(permutation, flip)], [eigenvalue])
 
-    def with_parity(self, parity: int) -> "Character":
+    def with_parity(self, parity: int) -> Character:
         """This character with the flip of all spins.
 
         Args:
@@ -131,7 +131,7 @@ class Character:
             raise ValueError(f"Expected one permutation of {self.group.sites} sites.")
         return elements[0]
 
-    def joined(self, elements: Iterable[np.ndarray], eigenvalues: Iterable[complex]) -> "Character":
+    def joined(self, elements: Iterable[np.ndarray], eigenvalues: Iterable[complex]) -> Character:
         # The character of a larger group that gives `elements` these `eigenvalues` too.
         built = self
         for element, given in zip(elements, eigenvalues, strict=True):
@@ -145,7 +145,7 @@ class Character:
             built = built._joined(element, value)
         return built
 
-    def _joined(self, element: np.ndarray, value: complex) -> "Character":
+    def _joined(self, element: np.ndarray, value: complex) -> Character:
         group = self.group.joined([element])
         generators = np.vstack([self.group.generators, element])
         factors = np.r_[self.values[self.group.index(self.group.generators)], value]
@@ -164,7 +164,7 @@ class Character:
         built.values = values
         return built
 
-    def refinements(self, group: Group) -> list["Character"]:
+    def refinements(self, group: Group) -> list[Character]:
         """Every way to extend this character as far as it goes within `group`.
 
         A symmetry that keeps this character maps its eigenspace to itself, and can be made

@@ -115,7 +115,7 @@ class Group:
         keys = _keys(self.elements)
         return np.sort(keys), np.argsort(keys)
 
-    def joined(self, elements: Iterable[np.ndarray]) -> "Group":
+    def joined(self, elements: Iterable[np.ndarray]) -> Group:
         # The group that this one and `elements` generate. Its first elements are these.
         group = self
         for element in elements:
@@ -127,7 +127,7 @@ class Group:
             group = larger
         return group
 
-    def joined_within(self, element: np.ndarray, limit: int) -> "Group | None":
+    def joined_within(self, element: np.ndarray, limit: int) -> Group | None:
         # `joined` for one element, a coset at a time, or None if that passes `limit` elements.
         if self.index(element) >= 0:
             return self
@@ -158,7 +158,7 @@ class Group:
         return first
 
     @cached_property
-    def translations(self) -> "Group":
+    def translations(self) -> Group:
         """A large commutative normal subgroup whose elements move every site and flip no spin.
 
         On a periodic lattice these are as a rule its translations.
@@ -201,7 +201,7 @@ def as_elements(permutations: ArrayLike, flips: ArrayLike = False) -> np.ndarray
     """One permutation or several as rows of stored elements, or say why they are not such."""
     try:
         rows = np.atleast_2d(np.asarray(permutations, float))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         rows = np.empty(0)
     if rows.ndim != 2 or not rows.size:
         raise ValueError(f"Expected permutations of one length, one a row, not {permutations!r}.")

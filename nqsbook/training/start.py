@@ -93,7 +93,7 @@ def choose_start(
         best, tried = _race(rivals, unit, DOUBT), tried | new
 
 
-def _sector(trial: "_Trial") -> int:
+def _sector(trial: _Trial) -> int:
     return trial.start.magnetization or 0
 
 

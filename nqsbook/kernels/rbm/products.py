@@ -36,7 +36,7 @@ class Derivatives(NamedTuple):
     partial: np.ndarray  # (tasks, N+1, blocks) packs
     totals: np.ndarray  # (tasks,)
 
-    def replaced(self, tanh: np.ndarray, weights: np.ndarray) -> "Derivatives":
+    def replaced(self, tanh: np.ndarray, weights: np.ndarray) -> Derivatives:
         """The same spins with other columns and weights, and a mean of zero."""
         blocks, dtype = tanh.shape[1], tanh.dtype.type
         mean, tables, partial = (

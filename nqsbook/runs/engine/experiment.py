@@ -55,7 +55,7 @@ class Experiment(ABC):
             Arrays or numbers, by name.
         """
 
-    def needs(self) -> Sequence["Experiment"]:
+    def needs(self) -> Sequence[Experiment]:
         """The experiments whose results `compute` takes."""
         return ()
 

@@ -52,7 +52,7 @@ class Repeated:
             _record(self.store).unlink(missing_ok=True)
 
     @classmethod
-    def latest(cls, store: Store) -> "Repeated":
+    def latest(cls, store: Store) -> Repeated:
         """The results of the seed that `nqsbook reproduce` last used in this store."""
         record = _record(store)
         return cls(store, storage.load(record, "seed")[0]["seed"] if record.exists() else 0)

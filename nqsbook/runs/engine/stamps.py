@@ -36,7 +36,7 @@ def _essence(node: Any) -> Any:
     if isinstance(node, ast.Raise):  # The wording of an error changes no result.
         return "raise"
     if isinstance(node, ast.Constant):
-        return node.value != "" and repr(node.value)  # Python 3.12 pads f-strings with ""
+        return node.value != "" and repr(node.value)  # Some Pythons pad f-strings with ""
     if not isinstance(node, ast.AST):
         return node
     parts = [(name, _essence(part)) for name, part in ast.iter_fields(node) if name not in IGNORED]
@@ -58,7 +58,7 @@ def _read(function: Any) -> tuple[str, set[tuple[str, ...]], set[str]]:
     """A function's digest, the names and pairs `name.attribute` in it, and its attributes."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
-    except (OSError, SyntaxError):  # Typed at a prompt, or made by `dataclass`.
+    except OSError, SyntaxError:  # Typed at a prompt, or made by `dataclass`.
         return "", set(), set()
     for node in ast.walk(tree):
         for name in {"annotation", "returns"} & set(node._fields):

@@ -41,7 +41,7 @@ class Store:
         self.work = self.folder / ".work"
 
     @classmethod
-    def shipped(cls) -> "Store":
+    def shipped(cls) -> Store:
         """The results that come with the package, and no others."""
         return cls(SHIPPED)
 
