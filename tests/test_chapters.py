@@ -70,7 +70,8 @@ def test_later_cells_leave_alone_what_a_slider_reads(name):
     lines = code(name)[1].body
     for k in (k for k, line in enumerate(lines) if ast.unparse(line).startswith("explore(")):
         earlier = symtable.symtable(ast.unparse(lines[:k]), name, "exec").get_children()
-        read = {symbol for function in earlier for symbol in function.get_globals()}
+        symbols = [symbol for scope in earlier for symbol in scope.get_symbols()]
+        read = {symbol.get_name() for symbol in symbols if symbol.is_global()}
         assert not read & {symbol for line in lines[k:] for symbol in assigned(line)}
 
 

@@ -81,7 +81,7 @@ class Character:
         element = self._element(permutation, flip)
         if (place := self.group.index(element)) < 0:
             raise ValueError(f"The character's group does not hold {named(element)}.")
-        return complex(np.round(self.values[place], 15)) + 0
+        return complex(np.round(self.values[place], 15)) + 0j  # Adding 0j turns −0 into 0.
 
     def with_symmetry(
         self, permutation: ArrayLike, eigenvalue: complex = 1, flip: bool = False

@@ -9,6 +9,7 @@ from ..operators.pauli import Connections
 from .projected import Projected
 
 ROUGH_SHARE = 1e-4  # Where less of the weight survives the sum, single precision is not enough.
+MOST_SQUARES = 1e60  # Past this, the sums for O could overflow in single precision.
 
 
 class RoughlyProjected(Projected):
@@ -27,7 +28,7 @@ class RoughlyProjected(Projected):
             return self.exact._image_sums(spins, terms, size)
         found = super()._image_sums(spins, terms, size)
         survives = abs(found.amplitudes) ** 2 > ROUGH_SHARE * len(images.signs) * found.squares
-        if (again := ~(found.in_range() & survives & (found.squares < 1e60))).any():
+        if (again := ~(found.in_range() & survives & (found.squares < MOST_SQUARES))).any():
             for part, better in zip(found, self.exact._image_sums(spins[again], terms, size)):
                 part[again] = better
         return found
