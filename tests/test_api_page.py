@@ -36,7 +36,7 @@ def with_methods(name, value):
         yield name, value  # those take the arguments of their base, or none
     for key in vars(value) if inspect.isclass(value) else ():
         method = getattr(value, key, None)
-        ours = inspect.isroutine(method) and getattr(method, "__module__", "").startswith("nqsbook")
+        ours = callable(method) and getattr(method, "__module__", "").startswith("nqsbook")
         if ours and method.__doc__ and not key.startswith("_"):
             yield f"{name}.{key}", method
 

@@ -12,7 +12,7 @@ range that `reliable` allows, `place` starts again from χ.
 
 import cmath
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
