@@ -113,3 +113,25 @@ def test_the_sublattice_as_a_mask_or_as_sites():
     for form, cause in ([1, 0, 1, 0], "boolean"), ([4], "range"), (nq.chain(6), "6 sites"):
         with pytest.raises(ValueError, match=cause):
             psi.with_sign_rule(form)
+
+
+@pytest.mark.parametrize(
+    "hidden, weight, bias",
+    [(7, 0.3, 140), (7, 0.3, 160), (9, 18, 0), (9, 20, 0), (400, 0.6, 0), (12000, 0.01, 0)]
+    + [(20000, 0.01, 0), (700, 0.05, 8), (700, 0.05, -8), (720, 0.05, 7.9)],
+)
+def test_walkers_are_right_on_both_sides_of_each_limit_of_their_range(hidden, weight, bias):
+    """Weights of one sign push ∏ (1 + z) and its root as far as they go, and in opposite ways."""
+    rng = np.random.default_rng(hidden)
+    weights = weight * (1 + 0.02 * rng.standard_normal((8, hidden))) + 0.01j
+    psi = nq.RBM(0.1 * rng.standard_normal(8), np.full(hidden, bias), weights)
+    spins = configurations(8).astype(np.int8)
+    chi = psi.b + spins @ psi.weights
+    logs = reference.log_amplitude(psi, spins)
+    assert_same_logs(psi.log_psi(spins), logs, 1e-8)
+    for flips in [0], [1, 7], [*range(8)]:
+        gain = logs[np.arange(256) ^ sum(128 >> i for i in flips)] - logs
+        found, fits = psi.ratios(spins, [np.array(flips)])[0], abs(gain.real) < 250
+        assert np.allclose(found[fits], np.exp(gain[fits]), rtol=1e-8, atol=0)
+    _, jacobian = psi.linearise(spins, np.ones(256) / 256, nq.PauliSum(8).connections)
+    assert np.allclose(jacobian.mean[8 : 8 + hidden], np.tanh(chi).mean(axis=0), atol=1e-11)
