@@ -5,7 +5,7 @@ import numpy as np
 from nqsbook.claims.framework import Finding, claim
 from nqsbook.claims.intervals import each_seed, median
 from nqsbook.runs import Results
-from nqsbook.runs.classical import ADAPTIVE, RACES, RINGS, SPECTRA
+from nqsbook.runs.classical import ADAPTIVE, COUNTED, RACES, RINGS, SPECTRA
 
 
 def _upper_half(spectrum: np.ndarray) -> np.ndarray:
@@ -80,9 +80,9 @@ def critical_like_classical(results: Results) -> Finding:
     )
 
 
-def gains(results: Results, method: str) -> np.ndarray:
+def gains(results: Results, method: str, races: dict = RACES) -> np.ndarray:
     """Each seed's last held-out log-likelihood above that of independent pixels."""
-    race = results[RACES[method]]
+    race = results[races[method]]
     return race["held_out"][:, -1] - race["baseline"]
 
 
@@ -98,8 +98,8 @@ def gains(results: Results, method: str) -> np.ndarray:
     evidence="classical#First-order methods against the natural gradient",
 )
 def first_order_works_classically(results: Results) -> Finding:
-    natural = np.median(gains(results, "natural gradient"))
-    shares = median(np.transpose([gains(results, method) / natural for method in ADAPTIVE]))
+    natural = np.median(gains(results, "natural gradient", COUNTED))
+    shares = median(np.transpose([gains(results, name, COUNTED) / natural for name in ADAPTIVE]))
     return Finding(
         f"On held-out digits, natural gradient gains {natural:.1f} nats of log-likelihood an image "
         f"over independent pixels. AdaGrad, RMSProp and Adam reach {shares:.0%} of that.",

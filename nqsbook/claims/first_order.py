@@ -15,6 +15,7 @@ from nqsbook.runs.first_order import (
     ORDERED,
     ORDINARY,
     PARAMAGNETIC_FIELDS,
+    RESCUES,
     STALLING,
     STUCK,
     SUCCESS,
@@ -128,10 +129,12 @@ def rmsprop_chance(results: Results) -> Finding:
     evidence="first-order#Is a singular matrix the reason?",
 )
 def rmsprop_local_minima(results: Results) -> Finding:
-    stuck = _arm(results, "plain") > STUCK
+    stuck, after = (
+        np.concatenate([results[run]["final"] > STUCK for run in runs]) for runs in RESCUES.values()
+    )
     if not stuck.any():
         return Finding("No run is stuck.", False)
-    still = share((_arm(results, "SR after") > STUCK)[stuck])
+    still = share(after[stuck])
     return Finding(
         f"{still:.0%} of {still.seeds} stuck runs of the paper's RMSProp and Adam at h = {ORDERED} "
         f"are still above a rescaled energy of {STUCK} after 300 further steps of SR.",

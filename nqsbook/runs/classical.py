@@ -123,6 +123,8 @@ class DigitSpectrum(Experiment):
 
 
 RACES = {method: DigitRace(method) for method in METHODS}
+# For the ledger: the search and the race again, from more and other seeds.
+COUNTED = {m: DigitRace(m, seeds=15, seed=32_000) for m in (METHODS[0], *ADAPTIVE)}
 SPECTRA = {
     method: [DigitSpectrum(RACES[method], seed) for seed in paper.SEEDS]
     for method in ("Adam", "natural gradient")
@@ -131,5 +133,6 @@ RINGS = {field: paper.ring(field).spectrum() for field in (0.6, 1.0, 2.0)}
 
 TARGETS: dict[str, list[Experiment]] = {
     "digits": [*RACES.values()],
+    "digits-counted": [*COUNTED.values()],
     "digit-spectra": [*(run for runs in SPECTRA.values() for run in runs), *RINGS.values()],
 }

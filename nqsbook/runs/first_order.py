@@ -232,9 +232,14 @@ def intervention(method: str, arm: str) -> Trials:
 
 
 CHANCE = [
-    Trials(ORDERED, nq.PaperRMSProp(rate), steps=200, seeds=range(16))
+    Trials(ORDERED, nq.PaperRMSProp(rate), steps=200, seeds=range(30_000, 30_256))
     for rate in paper.RMSPROP_RATES[::2]
 ]
+# For the ledger, which needs more seeds than the figure can show: each plain run, then with SR.
+RESCUES = {
+    arm: [replace(intervention(m, arm), seeds=range(31_000, 31_048)) for m in STALLING]
+    for arm in ("plain", "SR after")
+}
 ORDERED_FIELDS = tuple(field for field in paper.ALL_FIELDS if field <= 1)
 PARAMAGNETIC_FIELDS = tuple(field for field in paper.ALL_FIELDS if field > 1)
 
@@ -242,5 +247,6 @@ TARGETS: dict[str, list[Experiment]] = {
     "fig6": [*map(paper.ring, ORDERED_FIELDS), *map(Endings, ORDERED_FIELDS)],
     "fig10": [*map(paper.ring, PARAMAGNETIC_FIELDS), *map(Endings, PARAMAGNETIC_FIELDS)],
     "optimizers": [race(field, method) for field in FIELDS for method in METHODS],
-    "stalls": [*CHANCE, *(intervention(method, arm) for method in STALLING for arm in ARMS)],
+    "stalls": [intervention(method, arm) for method in STALLING for arm in ARMS],
+    "stalls-counted": [*CHANCE, *RESCUES["plain"], *RESCUES["SR after"]],
 }
