@@ -118,11 +118,11 @@ ENSEMBLES: dict[str, list[Experiment]] = {
     "flat-minima-seeds": [*flat_minima.SAMPLED.values()],
 }
 
+# These have as many members as Fig. 2. With five, the last two left claims undecided.
+DOUBLED = "fig2-seeds", "fig5-seeds", "alphas-seeds"
 
 TARGETS = {
-    name: [
-        member(run, k) for k in range(FIG2_SEEDS if name == "fig2-seeds" else SEEDS) for run in runs
-    ]
+    name: [member(run, k) for k in range(FIG2_SEEDS if name in DOUBLED else SEEDS) for run in runs]
     for name, runs in ENSEMBLES.items()
 }
 
