@@ -142,6 +142,10 @@ def each_seed(results: Results, measure: Callable[[Results], Any]) -> list[Any]:
     """A measure of the book's runs, taken on every stored member of their ensembles instead.
 
     The reader's own runs count as one more. With no member, the book's runs are the only seed.
+
+    Args:
+        results: Where the results are read from, such as a `Store`.
+        measure: Takes one seed's results, read like the book's own.
     """
     found = []
     for seed in [*(Member(results, k) for k in range(FIG2_SEEDS)), _Own(results)]:

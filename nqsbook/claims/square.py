@@ -63,4 +63,5 @@ def square_phases(results: Results) -> Finding:
         f"the largest drop {WINDOW} is {drops:.1f}-fold, after index {places:.0f}.",
         ordered & smooth & kinked,
         ordered & (smooth | kinked) | smooth & kinked,
+        f"Not every phase has its shape: smooth, at h = 3, would need every drop below {SMOOTH}.",
     )
