@@ -59,13 +59,19 @@ def instead(shown):
     return lambda results, run: results[shown.get(run, run)]
 
 
+def at_next_delta(results, run):
+    """The spectra of Fig. 5, each from the run at another Δ."""
+    if not run.epoch:
+        return results[run]
+    return results[paper.xxz((run.source.model.coupling + 2) % 3 - 1).spectrum(run.epoch)]
+
+
 def as_published(results, run):
-    """The published spectra of the XXZ ring, in place of ours."""
+    """The published spectra of Fig. 9, in place of ours."""
     model = getattr(run.source, "model", None)
     if not model:
         return results[run]
-    table = "fig5b_spectra" if model.sites == 28 else "fig9b_spectra"
-    points = published(table, delta=model.coupling, epoch=run.epoch)
+    points = published("fig9b_spectra", delta=model.coupling, epoch=run.epoch)
     return {"eigenvalues": np.interp(np.arange(2464) + 1, points["index"], points["eigenvalue"])}
 
 
@@ -101,7 +107,7 @@ WRONG = {
     "square-phases": SMOOTH,
     "xxz-energy": TOO_HIGH,
     "xxz-slow-start": with_values(norm=lambda norm, run: 1.0),
-    "xxz-spectra": as_published,
+    "xxz-spectra": at_next_delta,
     "xxz-ferromagnet": SMOOTH,
     "xxz-small-step": SMOOTH,
     "exact-spectra": as_published,
