@@ -96,12 +96,12 @@ def test_a_whole_state_goes_there_and_back_through_a_file(nk, tmp_path):
 @pytest.mark.slow
 def test_orderings_and_sectors_travel(nk):
     spin, rbm = nk.hilbert.Spin, nk.models.RBM(use_visible_bias=False)
-    inverted = spin(0.5, 4, total_sz=1, inverted_ordering=True)
+    down = spin(0.5, 4, total_sz=-1)
     for space, model, magnetization in [
         (spin(0.5, 4, total_sz=1), rbm, 2),
-        (inverted, nk.models.RBM(), -2),
+        (down, nk.models.RBM(), -2),
         (nk.hilbert.Qubit(4), nk.models.RBM(), None),
-        (inverted, nk.models.RBM(activation=nk.nn.activation.reim_selu), -2),
+        (down, nk.models.RBM(activation=nk.nn.activation.reim_selu), -2),
     ]:
         state = shaken(nk, space, model)
         psi, amplitudes = nq.from_netket(state), np.asarray(state.to_array())
