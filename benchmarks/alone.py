@@ -51,8 +51,8 @@ def kernels() -> dict:
     count, n, units = len(values), psi.sites, psi.hidden + 1
     block = fisher.jacobian.to_block(force, np.float32)
     first_pass = o.keys[0], o.tanh, np.zeros_like(o.tables[0]), values
-    walker = psi.tables.factors, np.ones((2, o.tanh.shape[1], 16)), samples.spins[0], np.arange(1)
-    flip_width = _widest_register(flipped, *walker, None)
+    walker = np.ones((2, psi.tables.blocks + 1, 16)), samples.spins[0], np.arange(1)
+    flip_width = _widest_register(flipped, psi.tables.factors, *walker)
     product_width = _widest_register(products._forward, *first_pass)
 
     def product() -> None:
@@ -60,10 +60,10 @@ def kernels() -> dict:
         with THREADS:
             products.multiply(o, o.partial[0], values, products.BOTH)
 
-    # A flip is three complex products and a sum for each unit. S v is two products and 8 sums.
+    # A flip is a complex sum and a product for each unit. S v is two products and 8 sums.
     rows = {
-        "Metropolis sweeps": (lambda: sampler.draw(psi, walkers, rng), 20 * sampler.samples * n),
-        "Local energies": (lambda: nq.local_values(hamiltonian, psi, samples), 20 * count * n),
+        "Metropolis sweeps": (lambda: sampler.draw(psi, walkers, rng), 8 * sampler.samples * n),
+        "Local energies": (lambda: nq.local_values(hamiltonian, psi, samples), 8 * count * n),
         "One product with S": (product, 28 * count),
     }
     timed = [(name, mean_seconds(work, 0.5), each * units) for name, (work, each) in rows.items()]

@@ -120,8 +120,8 @@ def test_the_sublattice_as_a_mask_or_as_sites():
     [(7, 0.3, 140), (7, 0.3, 160), (9, 18, 0), (9, 20, 0), (400, 0.6, 0), (12000, 0.01, 0)]
     + [(20000, 0.01, 0), (700, 0.05, 8), (700, 0.05, -8), (720, 0.05, 7.9)],
 )
-def test_walkers_are_right_for_wide_and_saturated_networks(hidden, weight, bias):
-    """Weights of one sign push the product over hidden units as far as it goes."""
+def test_walkers_are_right_on_both_sides_of_each_limit_of_their_range(hidden, weight, bias):
+    """Weights of one sign push ∏ (1 + z) and its root as far as they go, and in opposite ways."""
     rng = np.random.default_rng(hidden)
     weights = weight * (1 + 0.02 * rng.standard_normal((8, hidden))) + 0.01j
     psi = nq.RBM(0.1 * rng.standard_normal(8), np.full(hidden, bias), weights)

@@ -67,16 +67,24 @@ def _pick(builder: Any, a: Any, lanes: Iterable[int], b: Any = None) -> Any:
     return builder.shuffle_vector(a, a if b is None else b, mask)
 
 
+def _parts(a: Any) -> tuple[list[int], list[int]]:
+    """The lanes of the real and of the imaginary parts. A reduction has fewer than `LANES`."""
+    count = a.type.count // 2
+    return [*range(count)], [*range(count, 2 * count)]
+
+
 def _conjugate(builder: Any, a: Any) -> Any:
-    return _pick(builder, a, _REAL + [2 * LANES + lane for lane in _IMAG], builder.fneg(a))
+    real, imag = _parts(a)
+    return _pick(builder, a, real + [a.type.count + lane for lane in imag], builder.fneg(a))
 
 
 def _multiply(builder: Any, a: Any, b: Any) -> Any:
     """a b = (Re a) b + (Im a) (i b)."""
-    i_b = _pick(builder, _conjugate(builder, b), _IMAG + _REAL)
+    real, imag = _parts(a)
+    i_b = _pick(builder, _conjugate(builder, b), imag + real)
     return builder.fadd(
-        builder.fmul(_pick(builder, a, _REAL * 2), b, flags=_FUSE),
-        builder.fmul(_pick(builder, a, _IMAG * 2), i_b, flags=_FUSE),
+        builder.fmul(_pick(builder, a, real * 2), b, flags=_FUSE),
+        builder.fmul(_pick(builder, a, imag * 2), i_b, flags=_FUSE),
         flags=_FUSE,
     )
 
@@ -120,12 +128,13 @@ def _reduction(emit: Callable[..., Any]) -> Any:
 
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             value = args[0]
-            for distance in (4, 2, 1):
-                partners = (lane ^ distance for lane in _REAL + _IMAG)
-                value = emit(builder, value, _pick(builder, value, partners))
+            for half in (4, 2, 1):
+                real, imag = _parts(value)
+                low, high = real[:half] + imag[:half], real[half:] + imag[half:]
+                value = emit(builder, _pick(builder, value, low), _pick(builder, value, high))
             number = context.make_complex(builder, result)
             number.real = builder.extract_element(value, ir.IntType(32)(0))
-            number.imag = builder.extract_element(value, ir.IntType(32)(LANES))
+            number.imag = builder.extract_element(value, ir.IntType(32)(1))
             return number._getvalue()
 
         return result(pack), generate

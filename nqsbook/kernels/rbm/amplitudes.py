@@ -1,18 +1,18 @@
 """Amplitudes of an RBM, updated spin by spin without a transcendental function.
 
-Write each factor as 2 cosh χ_j = u_j + v_j, with u = e^χ and v = e^−χ. Flipping spin i from x
-multiplies u_j by exp(−2 x W_ij) and v_j by its inverse. Both come from a table, nothing is
-divided, and nothing is lost where tanh χ saturates. The factor exp(a·x) is one more unit, with
-no v. A walker's `halves` hold u and v, rescaled to stay in range, so that
+With z = e^2χ, ψ(x) = e^(a·x − Σχ) ∏_j (1 + z_j). Flipping a spin multiplies z by a row f of a
+table, and 1 + z f = f (z + 1/f). So a neighbour of x costs one sum and one product a hidden unit,
+nothing is divided, and nothing is lost where tanh χ saturates. A walker holds z, and then a `root`:
 
-    ψ(x) = exp(scale) × product,    product = ∏_j (u_j + v_j).
+    ψ(x) = exp(scale) × product,    product = root^16 ∏_j (1 + z_j).
 
-When a product leaves the range that `reliable` allows, `place` starts again from χ.
+The product is built in 16 parts, and the root keeps each of them in range. When it leaves the
+range that `reliable` allows, `place` starts again from χ.
 """
 
 import cmath
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,35 +20,48 @@ from ..compiler.jit import inline, lean_kernel, routine
 from ..compiler.simd import LANES, empty, fill, lane_product, load, store, to_packs
 from ..compiler.threads import THREADS, parallel
 
+PARTS = 2 * LANES
+LARGEST_ANGLE = 150.0  # Up to this |Re χ|, z and its square stay in range.
+LEAST_ROOT = 1e-280  # A smaller one could lose digits to underflow.
+
 
 class Tables(NamedTuple):
     """`angles` (N+1, M+1) holds W, then b as a last row and a as a last column.
 
-    `factors[i, 0]` is exp(−2 W_i) and `factors[i, 1]` is exp(2 W_i), as packs.
+    Row 2i of `factors` turns x_i from +1 to −1, and row 2i + 1 turns it back. Each holds f and the
+    root's factor as packs, and then the root's factor where the row serves as 1/f. Row 2N is ones.
     """
 
     angles: np.ndarray
     factors: np.ndarray
+
+    @property
+    def blocks(self) -> int:
+        """The packs that hold the hidden units, and at least one lane more."""
+        return self.factors.shape[1] - 2
 
 
 def make_tables(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> Tables:
     n, m = weights.shape
     angles = np.zeros((n + 1, m + 1), complex)
     angles[:n, :m], angles[n, :m], angles[:n, m] = weights, b, a
-    factors = np.ones((n, 2, (m // LANES + 1) * LANES), complex)
-    if max(abs(weights.real).sum(axis=0).max(initial=0), abs(a.real).max()) < 100:
-        factors[:, 1, : m + 1] = np.exp(2 * angles[:n])
-        factors[:, 0] = 1 / factors[:, 1]
+    factors = np.ones((2 * n + 1, (m // LANES + 3) * LANES), complex)
+    slopes = 2 / PARTS * np.c_[a - weights.sum(axis=1), -a - weights.sum(axis=1)]
+    reach = abs(angles[:, :m].real).sum(axis=0).max(initial=0)
+    if reach < LARGEST_ANGLE and abs(slopes.real).max() < 20:
+        factors[1::2, :m] = np.exp(4 * weights)
+        factors[1::2, -2 * LANES :] = np.exp(slopes).repeat(LANES, axis=1)
+        factors[:-1:2] = 1 / factors[1::2]
     else:
-        factors[:] = np.nan  # Halves could underflow unseen, so make every update unreliable.
+        factors[:] = np.nan  # z could leave its range unseen, so make every update unreliable.
     return Tables(angles, to_packs(factors))
 
 
 def new_walkers(tables: Tables, *shape: int) -> tuple[np.ndarray, np.ndarray]:
-    """Room for the halves of `shape` walkers and a spare each, and for their lists of flips."""
-    sites, _, blocks, _ = tables.factors.shape
+    """Room for `shape` walkers and a spare each, and for their lists of flips."""
     # The padding keeps the lists of two threads off one cache line.
-    return empty((*shape, 2, 2, blocks)), np.empty((*shape, sites + 16), np.int64)
+    flips = np.empty((*shape, len(tables.angles) + 16), np.int64)
+    return empty((*shape, 2, tables.blocks + 1)), flips
 
 
 class Stretches(NamedTuple):
@@ -56,7 +69,7 @@ class Stretches(NamedTuple):
 
     spins: np.ndarray
     bounds: np.ndarray
-    halves: np.ndarray
+    walkers: np.ndarray
     flips: np.ndarray
 
 
@@ -79,53 +92,71 @@ def reliable(product: complex) -> bool:
 
 
 @routine
-def place(angles: np.ndarray, x: np.ndarray, halves: np.ndarray) -> tuple[float, complex]:
-    """Set `halves` for the spins `x` from nothing, and return (scale, product)."""
+def place(angles: np.ndarray, x: np.ndarray, z: np.ndarray) -> tuple[float, complex]:
+    """Set the walker `z` for the spins `x` from nothing, and return (scale, product)."""
     sites, hidden = angles.shape[0] - 1, angles.shape[1] - 1
-    scale, product = 0.0, 1.0 + 0.0j
-    for j in range(halves.shape[1] * LANES):
-        u, v = 1.0 + 0.0j, 0.0j
+    front, logs, product = 0.0j, 0.0, 1.0 + 0.0j
+    for j in range((len(z) - 1) * LANES):
+        here = 0.0j
         if j <= hidden:
             chi = angles[sites, j]
             for i in range(sites):
                 chi += complex(x[i] * angles[i, j].real, x[i] * angles[i, j].imag)
-            u = cmath.rect(1.0, chi.imag)
             if j == hidden:
-                scale += chi.real
+                front += chi
             else:
-                small = math.exp(-2 * abs(chi.real))
-                u, v = (u, small * u.conjugate()) if chi.real > 0 else (small * u, u.conjugate())
-                # Never zero: cos χ is at least 1e-19 for any floating-point χ.
-                size = math.sqrt(norm(u + v))
-                scale += abs(chi.real) + math.log(size)
-                u, v = u * (1 / size), v * (1 / size)
-            product *= u + v
-        block, lane = j // LANES, j % LANES
-        halves[0, block, lane], halves[0, block, LANES + lane] = u.real, u.imag
-        halves[1, block, lane], halves[1, block, LANES + lane] = v.real, v.imag
-    return scale, product
+                real = max(-LARGEST_ANGLE, min(LARGEST_ANGLE, chi.real))
+                here = cmath.rect(math.exp(2 * real), 2 * chi.imag)
+                # Never zero: |sin 2χ| is at least 1e-19 for any floating-point χ near iπ/2.
+                size = math.sqrt(norm(1 + here))
+                front += complex(abs(chi.real - real) - real, -chi.imag)
+                logs, product = logs + math.log(size), product * (1 + here) * (1 / size)
+        z[j // LANES, j % LANES], z[j // LANES, LANES + j % LANES] = here.real, here.imag
+    store(z, (len(z) - 1,), fill(z, cmath.rect(math.exp(-logs / PARTS), front.imag / PARTS)))
+    return front.real + logs, product * cmath.rect(1.0, front.imag)
 
 
 @inline
-def flipped(
-    factors: np.ndarray, halves: np.ndarray, x: np.ndarray, flips: np.ndarray, out: Any
-) -> complex:
-    """The product once the spins `flips` of `x` are flipped. The new halves go to `out`, if any."""
-    product = fill(halves, 1.0)
-    first = flips[0]
-    first_down = np.int64(x[first] < 0)
-    for block in range(halves.shape[1]):
-        u = load(halves, (0, block)) * load(factors, (first, first_down, block))
-        v = load(halves, (1, block)) * load(factors, (first, 1 - first_down, block))
-        for k in range(1, len(flips)):
-            down = np.int64(x[flips[k]] < 0)
-            u *= load(factors, (flips[k], down, block))
-            v *= load(factors, (flips[k], 1 - down, block))
-        if out is not None:
-            store(out, (0, block), u)
-            store(out, (1, block), v)
-        product *= u + v
-    return lane_product(product)
+def _row(x: np.ndarray, site: int) -> np.uint64:
+    """The row of the table that flips this site."""
+    return np.uint64(2 * site + (x[np.uint64(site)] < 0))
+
+
+@inline
+def _turn(factors: np.ndarray, row: np.uint64, walker: np.ndarray, into: int, source: int) -> None:
+    for block in range(walker.shape[1]):
+        store(walker, (into, block), load(walker, (source, block)) * load(factors, (row, block)))
+
+
+@inline
+def _product(factors: np.ndarray, row: np.uint64, walker: np.ndarray, source: int) -> complex:
+    """∏ (z + a row), with its root. Two chains of products need not wait for each other."""
+    blocks = walker.shape[1] - 1
+    if abs(walker[source, blocks, 0]) + abs(walker[source, blocks, LANES]) < LEAST_ROOT:
+        return 0.0j
+    one = two = load(walker, (source, blocks)) * load(factors, (row, blocks + 1))
+    for block in range(1, blocks, 2):
+        one *= load(walker, (source, block - 1)) + load(factors, (row, block - 1))
+        two *= load(walker, (source, block)) + load(factors, (row, block))
+    if blocks % 2:
+        one *= load(walker, (source, blocks - 1)) + load(factors, (row, blocks - 1))
+    return lane_product(one * two)
+
+
+@inline
+def flipped(factors: np.ndarray, walker: np.ndarray, x: np.ndarray, flips: np.ndarray) -> complex:
+    """The product once the spins `flips` of `x` are flipped. The spare takes all but the last."""
+    last = len(flips) - 1
+    for k in range(last):
+        _turn(factors, _row(x, flips[k]), walker, 1, min(k, 1))
+    return _product(factors, _row(x, flips[last]) ^ np.uint64(1), walker, min(last, 1))
+
+
+@inline
+def follow(factors: np.ndarray, walker: np.ndarray, x: np.ndarray, flips: np.ndarray) -> None:
+    """Move the walker to where `flipped` has just looked."""
+    last = len(flips) - 1
+    _turn(factors, _row(x, flips[last]), walker, 0, min(last, 1))
 
 
 @inline
@@ -136,11 +167,11 @@ def flip(x: np.ndarray, flips: np.ndarray) -> None:
 
 @routine
 def place_flipped(
-    angles: np.ndarray, x: np.ndarray, flips: np.ndarray, halves: np.ndarray
+    angles: np.ndarray, x: np.ndarray, flips: np.ndarray, z: np.ndarray
 ) -> tuple[float, complex]:
     """`place` for the spins that `flips` would give."""
     flip(x, flips)
-    placed = place(angles, x, halves)
+    placed = place(angles, x, z)
     flip(x, flips)
     return placed
 
@@ -150,22 +181,24 @@ def visit(
     tables: Tables,
     spins: np.ndarray,
     s: int,
-    halves: np.ndarray,
+    walker: np.ndarray,
     flips: np.ndarray,
     scale: float,
     product: complex,
 ) -> tuple[float, complex]:
     """Take a walker from row s − 1 of `spins` to row s, and return (scale, product)."""
     if s > 0:
-        count = 0
+        count, factors = 0, tables.factors
         for i in range(spins.shape[1]):
             flips[count] = i
             count += spins[s, i] != spins[s - 1, i]
-        if count:
-            product = flipped(tables.factors, halves, spins[s - 1], flips[:count], halves)
+        for k in range(count):
+            _turn(factors, _row(spins[s - 1], flips[k]), walker, 0, 0)
+        if count:  # From the new z, so that at a zero of ψ it has the rounding of tanh χ.
+            product = _product(factors, np.uint64(len(factors) - 1), walker, 0)
         if reliable(product):
             return scale, product
-    return place(tables.angles, spins[s], halves)
+    return place(tables.angles, spins[s], walker[0])
 
 
 def amplitudes(tables: Tables, spins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -180,9 +213,9 @@ def amplitudes(tables: Tables, spins: np.ndarray) -> tuple[np.ndarray, np.ndarra
 @routine
 def _walk(w: int, tables: Tables, way: Stretches, scales: np.ndarray, products: np.ndarray) -> None:
     first, scale, product = way.bounds[w], 0.0, 0.0j
-    mine, halves, flips = way.spins[first : way.bounds[w + 1]], way.halves[w, 0], way.flips[w]
+    mine, walker, flips = way.spins[first : way.bounds[w + 1]], way.walkers[w], way.flips[w]
     for s in range(len(mine)):
-        scale, product = visit(tables, mine, s, halves, flips, scale, product)
+        scale, product = visit(tables, mine, s, walker, flips, scale, product)
         scales[first + s], products[first + s] = scale, product
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..compiler.jit import inline, lean_kernel, routine
-from ..compiler.simd import LANES, empty, load, store
+from ..compiler.simd import LANES, empty, fill, load, store
 from ..compiler.threads import THREADS, parallel
 from ..lookup import NO_VECTOR, look_up
 from .amplitudes import Stretches, Tables, flipped, norm, place_flipped, reliable, stretches, visit
@@ -24,7 +24,7 @@ def evaluate(
     The visible biases' unit has tanh = 1, and the padding after it 0. Where the whole state
     `vector` is known, amplitude ratios are read from it.
     """
-    shape = len(spins) * with_tanh, tables.factors.shape[2]
+    shape = len(spins) * with_tanh, tables.blocks
     values, double, single = np.empty(len(spins), complex), empty(shape), empty(shape, np.float32)
     # With a vector the walkers are needed only for tanh, so they are given no terms.
     terms = connections._replace(flip_start=np.zeros(1, np.int64)) if len(vector) else connections
@@ -51,7 +51,7 @@ def _local_value(
     tables: Tables,
     x: np.ndarray,
     terms: Any,
-    halves: np.ndarray,
+    walker: np.ndarray,
     scale: float,
     product: complex,
 ) -> complex:
@@ -62,9 +62,9 @@ def _local_value(
         if len(flips) == 0:
             diagonal = element
         elif element != 0:
-            there = flipped(tables.factors, halves[0], x, flips, None)
+            there = flipped(tables.factors, walker, x, flips)
             if not reliable(there):
-                new_scale, there = place_flipped(tables.angles, x, flips, halves[1])
+                new_scale, there = place_flipped(tables.angles, x, flips, walker[1])
                 moved += element * there * math.exp(new_scale - scale)
             else:
                 moved += element * there
@@ -72,15 +72,15 @@ def _local_value(
 
 
 @routine
-def _store_tanh(halves: np.ndarray, units: int, double: np.ndarray, single: np.ndarray) -> None:
-    """tanh χ = (u − v)/(u + v)."""
+def _store_tanh(z: np.ndarray, hidden: int, double: np.ndarray, single: np.ndarray) -> None:
+    """tanh χ = (z − 1)/(z + 1)."""
+    one, last = fill(z, 1.0), len(double) - 1
     for block in range(len(double)):
-        u, v = load(halves, (0, block)), load(halves, (1, block))
-        tanh = (u - v) / (u + v)
+        tanh = (load(z, (block,)) - one) / (load(z, (block,)) + one)
         store(double, (block,), tanh)
         store(single, (block,), tanh)
-    for lane in range(units - (len(double) - 1) * LANES, LANES):
-        double[-1, lane] = single[-1, lane] = 0
+    for lane in range(hidden % LANES, LANES):
+        double[last, lane] = single[last, lane] = lane == hidden % LANES
 
 
 @parallel
@@ -88,12 +88,12 @@ def _store_tanh(halves: np.ndarray, units: int, double: np.ndarray, single: np.n
 def _walk(w: int, tables: Tables, way: Stretches, terms: Any, results: Any) -> None:
     values, double, single = results
     first, scale, product = way.bounds[w], 0.0, 0.0j
-    mine, halves, flips = way.spins[first : way.bounds[w + 1]], way.halves[w], way.flips[w]
+    mine, walker, flips = way.spins[first : way.bounds[w + 1]], way.walkers[w], way.flips[w]
     for s in range(len(mine)):
-        scale, product = visit(tables, mine, s, halves[0], flips, scale, product)
-        values[first + s] = _local_value(tables, mine[s], terms, halves, scale, product)
+        scale, product = visit(tables, mine, s, walker, flips, scale, product)
+        values[first + s] = _local_value(tables, mine[s], terms, walker, scale, product)
         if len(double):
-            _store_tanh(halves[0], tables.angles.shape[1], double[first + s], single[first + s])
+            _store_tanh(walker[0], tables.angles.shape[1] - 1, double[first + s], single[first + s])
 
 
 @lean_kernel

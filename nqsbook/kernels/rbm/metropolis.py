@@ -6,8 +6,19 @@ from typing import Any
 import numpy as np
 
 from ..compiler.jit import inline, lean_kernel, routine
+from ..compiler.simd import load, store
 from ..compiler.threads import THREADS, parallel
-from .amplitudes import Tables, flip, flipped, new_walkers, norm, place, place_flipped, reliable
+from .amplitudes import (
+    Tables,
+    flip,
+    flipped,
+    follow,
+    new_walkers,
+    norm,
+    place,
+    place_flipped,
+    reliable,
+)
 
 
 def run_chains(
@@ -21,13 +32,13 @@ def run_chains(
     """`State.sweep` for an RBM, with one seed a chain."""
     chains, replicas, sites = walkers.shape
     visited = np.empty((chains, *record, sites), np.int8)
-    halves, flips = new_walkers(tables, chains, replicas)
+    room, flips = new_walkers(tables, chains, replicas)
     # Each chain's changing values sit on cache lines of their own.
     spins = np.zeros((chains, replicas, sites + 64), np.int8)
     spins[..., :sites] = walkers
-    values = np.zeros((chains, replicas + 4, 3), complex)
+    values = np.zeros((chains, replicas + 4, 2), complex)
     order = np.tile(np.arange(replicas + 8), (chains, 1))
-    arrays = spins, halves, flips, values, order, seeds, visited
+    arrays = spins, room, flips, values, order, seeds, visited
     with THREADS:
         _run_chains(chains, tables, arrays, powers, tuple(moves))
     walkers[:] = np.take_along_axis(spins[..., :sites], order[:, :replicas, None], axis=1)
@@ -73,15 +84,15 @@ def _accept(new: float, old: float, exponent: float, chance: float) -> bool:
 def _sweep(
     tables: Tables,
     x: np.ndarray,
-    halves: np.ndarray,
+    walker: np.ndarray,
     flips: np.ndarray,
     value: np.ndarray,
     power: float,
     moves: tuple[int, int, int],
     state: np.uint64,
 ) -> np.uint64:
-    """One sweep of a walker, whose `value` is (scale, product, which halves are current)."""
-    sites, scale, product, here = len(x), value[0].real, value[1], int(value[2].real)
+    """One sweep of a walker, whose `value` is (scale, product)."""
+    sites, scale, product = len(x), value[0].real, value[1]
     flip_moves, exchange_moves, mirror = moves
     # Where every move is accepted, a fixed number of them would conserve the parity of x.
     state, coins = _random(state)
@@ -104,17 +115,21 @@ def _sweep(
                 continue
         state, bits = _random(state)
         chosen, chance, new_scale = flips[:count], _uniform(bits), scale
-        proposed = flipped(tables.factors, halves[here], x, chosen, halves[1 - here])
+        proposed = flipped(tables.factors, walker, x, chosen)
         if reliable(proposed):
             accept = _accept(norm(proposed), norm(product), power / 2, chance)
+            if accept:
+                follow(tables.factors, walker, x, chosen)
         else:
-            new_scale, proposed = place_flipped(tables.angles, x, chosen, halves[1 - here])
+            new_scale, proposed = place_flipped(tables.angles, x, chosen, walker[1])
             gain = _log_modulus(new_scale, proposed) - _log_modulus(scale, product)
             accept = power * gain > math.log(chance)
+            for block in range(walker.shape[1] * accept):
+                store(walker, (0, block), load(walker, (1, block)))
         if accept:
             flip(x, chosen)
-            scale, product, here = new_scale, proposed, 1 - here
-    value[0], value[1], value[2] = scale, product, here
+            scale, product = new_scale, proposed
+    value[0], value[1] = scale, product
     return state
 
 
@@ -136,16 +151,16 @@ def _swap_replicas(
 @parallel
 @routine
 def _run_chain(c: int, tables: Tables, arrays: Any, powers: np.ndarray, moves: Any) -> None:
-    spins, halves, flips, values, order, seeds, visited = arrays
+    spins, room, flips, values, order, seeds, visited = arrays
     state, sweeps, (length, kept, sites) = seeds[c], len(powers), visited[c].shape
     for r in range(spins.shape[1]):
-        placed = place(tables.angles, spins[c, r, :sites], halves[c, r, 0])
+        placed = place(tables.angles, spins[c, r, :sites], room[c, r, 0])
         values[c, r, 0], values[c, r, 1] = placed
     for sweep in range(sweeps):
         for k in range(spins.shape[1]):
             r, power = order[c, k], powers[sweep, k]
             x, value = spins[c, r, :sites], values[c, r]
-            state = _sweep(tables, x, halves[c, r], flips[c, r], value, power, moves, state)
+            state = _sweep(tables, x, room[c, r], flips[c, r], value, power, moves, state)
         state = _swap_replicas(values[c], order[c], powers[sweep], sweep % 2, state)
         for k in range(kept):
             source, target = spins[c, order[c, k]], visited[c, sweep * length // sweeps, k]

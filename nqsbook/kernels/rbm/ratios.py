@@ -29,17 +29,17 @@ def ratios(tables: Tables, spins: np.ndarray, flips: Sequence[np.ndarray]) -> np
 def _walk(w: int, tables: Tables, way: Stretches, lists: Any, found: np.ndarray) -> None:
     starts, sites = lists
     first, scale, product = way.bounds[w], 0.0, 0.0j
-    mine, halves = way.spins[first : way.bounds[w + 1]], way.halves[w]
+    mine, walker = way.spins[first : way.bounds[w + 1]], way.walkers[w]
     for s in range(len(mine)):
-        scale, product = visit(tables, mine, s, halves[0], way.flips[w], scale, product)
+        scale, product = visit(tables, mine, s, walker, way.flips[w], scale, product)
         inverse = product.conjugate() * (1 / norm(product))
         for k in range(len(starts) - 1):
             chosen = sites[starts[k] : starts[k + 1]]
-            there = flipped(tables.factors, halves[0], mine[s], chosen, None)
+            there = flipped(tables.factors, walker, mine[s], chosen)
             if reliable(there) and norm(there) < 1e100 * norm(product):
                 found[first + s, k] = there * inverse
             else:
-                new_scale, there = place_flipped(tables.angles, mine[s], chosen, halves[1])
+                new_scale, there = place_flipped(tables.angles, mine[s], chosen, walker[1])
                 change = cmath.log(there) - cmath.log(product) + new_scale - scale
                 found[first + s, k] = cmath.exp(complex(min(change.real, LARGEST_LOG), change.imag))
 
