@@ -58,7 +58,7 @@ def test_the_two_halves_of_the_seeds_agree(monkeypatch):
 
 def test_the_seed_of_the_figures_alone_leans_against_no_verdict(monkeypatch):
     whole = shipped()
-    monkeypatch.setattr(intervals, "FIG2_SEEDS", 0)
+    monkeypatch.setattr(intervals, "MOST_SEEDS", 0)
     for name in "energy", "speed", "pushed-up", "smooth", "step", "singular", "entanglement":
         alone = CLAIMS[f"ring-{name}"](SHIPPED)
         assert alone.lacks_seeds and {alone.leaning, whole[alone.id].verdict} != OPPOSITE

@@ -9,14 +9,18 @@ from nqsbook.claims.framework import Finding, claim
 from nqsbook.claims.intervals import Truth, median, share, typical
 from nqsbook.claims.ring import movement
 from nqsbook.runs import Results, paper
+from nqsbook.runs.engine.experiment import Experiment
 from nqsbook.runs.first_order import (
     CHANCE,
     FIELDS,
     ORDERED,
     ORDINARY,
     PARAMAGNETIC_FIELDS,
+    RERACED,
     RESCUES,
+    SMALL_FIELDS,
     STALLING,
+    STICKING,
     STUCK,
     SUCCESS,
     final,
@@ -37,12 +41,18 @@ def _end(results: Results, run: Training) -> float:
     return float(final(run.rescaled_energy(results)))
 
 
+def _finals(results: Results, runs: Iterable[Experiment]) -> np.ndarray:
+    """Final rescaled energies, shape (runs, seeds)."""
+    return np.array([results[run]["final"] for run in runs])
+
+
 def _arm(results: Results, arm: str) -> np.ndarray:
-    return np.concatenate([results[intervention(method, arm)]["final"] for method in STALLING])
+    return _finals(results, (intervention(method, arm) for method in STALLING)).ravel()
 
 
 def _failed(results: Results, field: float, methods: Iterable[str]) -> np.ndarray:
-    return np.concatenate([results[race(field, method)]["final"] >= SUCCESS for method in methods])
+    races = (RERACED[name] if field == ORDERED else race(field, name) for name in methods)
+    return _finals(results, races).ravel() >= SUCCESS
 
 
 @claim(
@@ -56,7 +66,8 @@ def _failed(results: Results, field: float, methods: Iterable[str]) -> np.ndarra
     ensembles="fig2-seeds",
 )
 def rmsprop_sticks(results: Results) -> Finding:
-    stuck = share(final(_curves(results, (0.0, 0.2, 0.4))).ravel() > STUCK)
+    drawn = final(_curves(results, SMALL_FIELDS)).ravel()
+    stuck = share(np.vstack([drawn, _finals(results, STICKING).T]).ravel() > STUCK)
     sr = typical(results, lambda seed: max(_end(seed, paper.ring(h)) for h in (0.0, 0.6)))
     return Finding(
         f"{stuck:.0%} of the {stuck.seeds} RMSProp runs end above a rescaled energy of {STUCK}. "
@@ -106,7 +117,7 @@ def rmsprop_critical(results: Results) -> Finding:
     evidence="first-order#The paper's runs",
 )
 def rmsprop_chance(results: Results) -> Finding:
-    ends = np.transpose([results[run]["final"] for run in CHANCE])
+    ends = _finals(results, CHANCE).T
     converged, stuck = share(ends < SUCCESS), share(ends > STUCK)
     pooled = (share(ends.ravel() < SUCCESS) > 0.01) & (share(ends.ravel() > STUCK) > 0.01)
     return Finding(
@@ -129,9 +140,7 @@ def rmsprop_chance(results: Results) -> Finding:
     evidence="first-order#Is a singular matrix the reason?",
 )
 def rmsprop_local_minima(results: Results) -> Finding:
-    stuck, after = (
-        np.concatenate([results[run]["final"] > STUCK for run in runs]) for runs in RESCUES.values()
-    )
+    stuck, after = (_finals(results, RESCUES[arm]).ravel() > STUCK for arm in ("plain", "SR after"))
     if not stuck.any():
         return Finding("No run is stuck.", False)
     still = share(after[stuck])
@@ -230,7 +239,7 @@ def rmsprop_as_low(results: Results) -> Finding:
     source="slides",
     statement="In variational Monte Carlo, first-order methods often fail.",
     published="A closing remark, with no data.",
-    criterion="At N = 28 with searched rates and 8 seeds, there is a field among 0.2, 1 and 2 "
+    criterion="At N = 28 with searched rates, there is a field among 0.2, 1 and 2 "
     "where SGD, AdaGrad, RMSProp and Adam each fail (end above 0.02) in at least a quarter of "
     "their runs, and SR mostly succeeds. Qualified if that holds for their runs pooled.",
     kind="interpretation",
@@ -291,7 +300,7 @@ def singular_is_the_reason(results: Results) -> Finding:
 def diagonal_sr_fails(results: Results) -> Finding:
     somewhere, texts = Truth.of(False), []
     for field, runs in DIAGONAL.items():
-        shares = share(np.transpose([results[run]["final"] >= SUCCESS for run in runs]))
+        shares = share(_finals(results, runs).T >= SUCCESS)
         sr, failed = shares[0], shares[1:]
         somewhere |= (failed > 0.5) & (sr < 0.5)
         texts.append(f"{failed:.0%} at h = {field:g}, against {sr:.0%} for SR")

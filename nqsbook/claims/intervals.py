@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from nqsbook.claims.text import listed
 from nqsbook.runs import MissingResultError, Results
-from nqsbook.runs.ensembles import FIG2_SEEDS, SEEDS, Member
+from nqsbook.runs.ensembles import MOST_SEEDS, SEEDS, Member
 
 TAIL = 0.05  # On each side: the intervals have a confidence of 90%.
 Z = 1.645  # The same, in standard deviations of a Gaussian.
@@ -148,7 +148,7 @@ def each_seed(results: Results, measure: Callable[[Results], Any]) -> list[Any]:
         measure: Takes one seed's results, read like the book's own.
     """
     found = []
-    for seed in [*(Member(results, k) for k in range(FIG2_SEEDS)), _Own(results)]:
+    for seed in [*(Member(results, k) for k in range(MOST_SEEDS)), _Own(results)]:
         with suppress(MissingResultError):
             found.append(measure(seed))  # type: ignore[arg-type]
     return found or [measure(results)]

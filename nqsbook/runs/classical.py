@@ -124,7 +124,9 @@ class DigitSpectrum(Experiment):
 
 RACES = {method: DigitRace(method) for method in METHODS}
 # For the ledger: the search and the race again, from more and other seeds.
-COUNTED = {m: DigitRace(m, seeds=15, seed=32_000) for m in (METHODS[0], *ADAPTIVE)}
+COUNTED = {
+    m: DigitRace(m, seeds=60 if m in ADAPTIVE else 15, seed=32_000) for m in (METHODS[0], *ADAPTIVE)
+}
 SPECTRA = {
     method: [DigitSpectrum(RACES[method], seed) for seed in paper.SEEDS]
     for method in ("Adam", "natural gradient")

@@ -17,7 +17,7 @@ from nqsbook.runs.engine.store import MissingResultError
 from nqsbook.runs.training import RandomState, Repetition, Spectrum, Training
 from nqsbook.runs.true_spectra import TrueSpectrum
 
-SEEDS, FIG2_SEEDS = 5, 10
+SEEDS, MOST_SEEDS = 5, 10
 FIRST_SEED, SPACING = 10_000, 1000
 
 
@@ -122,7 +122,7 @@ ENSEMBLES: dict[str, list[Experiment]] = {
 DOUBLED = "fig2-seeds", "fig5-seeds", "alphas-seeds"
 
 TARGETS = {
-    name: [member(run, k) for k in range(FIG2_SEEDS if name in DOUBLED else SEEDS) for run in runs]
+    name: [member(run, k) for k in range(MOST_SEEDS if name in DOUBLED else SEEDS) for run in runs]
     for name, runs in ENSEMBLES.items()
 }
 
@@ -133,5 +133,5 @@ def originals() -> dict[str, list[Experiment]]:
     for run in with_needs(run for runs in ENSEMBLES.values() for run in runs).values():
         epochs = getattr(member(run, 0), "measured", ())
         parts = [run, *(cast(Training, run).spectrum(epoch) for epoch in epochs)]
-        found |= {member(run, k).name: parts for k in range(FIG2_SEEDS)}
+        found |= {member(run, k).name: parts for k in range(MOST_SEEDS)}
     return found

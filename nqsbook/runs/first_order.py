@@ -240,6 +240,23 @@ RESCUES = {
     arm: [replace(intervention(m, arm), seeds=range(31_000, 31_048)) for m in STALLING]
     for arm in ("plain", "SR after")
 }
+# The race in the ordered phase, and the runs of Fig. 6 at small h, again from new seeds.
+RERACED = {
+    method: replace(race(ORDERED, method), seeds=range(33_000, 33_048))
+    for method in ("SR", *ORDINARY)
+}
+SMALL_FIELDS = (0.0, 0.2, 0.4)
+STICKING = [
+    Trials(
+        run.model.coupling,
+        run.optimizer,
+        samples=run.size,
+        steps=run.steps,
+        seeds=range(34_000 + 4 * run.seed, 34_004 + 4 * run.seed),
+    )
+    for field in SMALL_FIELDS
+    for run in rmsprop_runs(field)
+]
 ORDERED_FIELDS = tuple(field for field in paper.ALL_FIELDS if field <= 1)
 PARAMAGNETIC_FIELDS = tuple(field for field in paper.ALL_FIELDS if field > 1)
 
@@ -249,4 +266,6 @@ TARGETS: dict[str, list[Experiment]] = {
     "optimizers": [race(field, method) for field in FIELDS for method in METHODS],
     "stalls": [intervention(method, arm) for method in STALLING for arm in ARMS],
     "stalls-counted": [*CHANCE, *RESCUES["plain"], *RESCUES["SR after"]],
+    "race-counted": [*RERACED.values()],
+    "fig6-counted": [*STICKING],
 }
