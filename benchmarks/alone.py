@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 
 import loky
 import numba
@@ -39,6 +40,19 @@ def _widest_register(function, *arguments) -> str:
     return max(re.findall(r"vfn?m(?:add|sub)\w+p[sd]\s.*%([xyz]mm)", assembly), default="none")
 
 
+def _single_product(fisher: nq.FisherOperator) -> Callable[[], None]:
+    """One product with S in single precision, as the solve makes it."""
+    o, values = fisher.jacobian.single, np.empty(len(fisher.samples.weights), complex)
+    block = fisher.jacobian.to_block(fisher.psi.parameters, np.float32)
+
+    def product() -> None:
+        o.partial[0] = block
+        with THREADS:
+            products.multiply(o, o.partial[0], values, products.BOTH)
+
+    return product
+
+
 def kernels() -> dict:
     """Each kernel at the paper's size. Operations are those that the formula needs."""
     case = CASES["step"]
@@ -47,24 +61,18 @@ def kernels() -> dict:
     walkers = sampler.start(psi, rng)
     samples = sampler.draw(psi, walkers, rng)[0]
     fisher = nq.FisherOperator(psi, samples, hamiltonian)
-    o, values, force = fisher.jacobian.single, fisher.local_values.copy(), fisher.gradient
+    o, values = fisher.jacobian.single, fisher.local_values.copy()
     count, n, units = len(values), psi.sites, psi.hidden + 1
-    block = fisher.jacobian.to_block(force, np.float32)
     first_pass = o.keys[0], o.tanh, np.zeros_like(o.tables[0]), values
     walker = np.ones((2, psi.tables.blocks + 1, 16)), samples.spins[0], np.arange(1)
     flip_width = _widest_register(flipped, psi.tables.factors, *walker)
     product_width = _widest_register(products._forward, *first_pass)
 
-    def product() -> None:
-        o.partial[0] = block
-        with THREADS:
-            products.multiply(o, o.partial[0], values, products.BOTH)
-
     # A flip is a complex sum and a product for each unit. S v is two products and 8 sums.
     rows = {
         "Metropolis sweeps": (lambda: sampler.draw(psi, walkers, rng), 8 * sampler.samples * n),
         "Local energies": (lambda: nq.local_values(hamiltonian, psi, samples), 8 * count * n),
-        "One product with S": (product, 28 * count),
+        "One product with S": (_single_product(fisher), 28 * count),
     }
     timed = [(name, mean_seconds(work, 0.5), each * units) for name, (work, each) in rows.items()]
     parts = {
@@ -72,7 +80,7 @@ def kernels() -> dict:
         "local energies and force": mean_seconds(
             lambda: nq.FisherOperator(psi, samples, hamiltonian).gradient, 0.5
         ),
-        "solve": mean_seconds(lambda: nq.SR().step(fisher, force, {}), 0.5),
+        "solve": mean_seconds(lambda: nq.SR().step(fisher, fisher.gradient, {}), 0.5),
     }
     with ONE_BLAS_THREAD:  # as in the solver
         set_up = mean_seconds(lambda: quadratic.quadratic(o, samples.spins, 1e-3), 0.3)
@@ -102,7 +110,7 @@ def scaling(sites: int, samples: int) -> dict:
     next(run)
     step = mean_seconds(lambda: next(run), 0.5)
     fisher = nq.FisherOperator(psi, nq.sample(psi, sampler))
-    product = mean_seconds(lambda: fisher.jacobian.times(psi.parameters, rough=True), 0.3)
+    product = mean_seconds(_single_product(fisher), 0.3)
     return {"parameters": psi.size, "samples": samples, "step": step, "product": product}
 
 

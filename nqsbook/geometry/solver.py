@@ -6,7 +6,6 @@ that takes over. A solve that still fails raises an error.
 """
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -14,14 +13,17 @@ import numpy as np
 from .._support.blas import ONE_BLAS_THREAD
 from ..montecarlo.samplers import Samples
 from ..states.jacobian import Jacobian
-from ..states.rbm_solve import MAX_DENSE, MAX_ITERATIONS, SINGLE_FLOOR, direct_price
+from ..states.rbm_solve import MANY_SAMPLES, MAX_DENSE, MAX_ITERATIONS, direct_price
 from .fisher import FisherOperator
 
 Memory = dict[str, np.ndarray]
 
 MARGIN = 0.9  # Single precision aims this far below the tolerance, to leave room for rounding.
 FRESH_ITERATIONS = 5  # About what a new dense factor needs.
-MANY_SAMPLES = 32  # Per parameter. Past this, a dense preconditioner is cheap beside S v.
+# The next solution from the last few. The longest fits a parabola to four, which damps their noise.
+EXTRAPOLATION = (), (1,), (2, -1), (3, -3, 1), (2.25, -0.75, -1.25, 0.75)
+POLISH = 0.3  # Below one over the largest eigenvalues that a dense preconditioner leaves.
+FEW_UPDATES = 12  # Up to this many leave an updated residual as good as one computed anew.
 DIRECT_STEPS = 15  # Steps that go straight to the direct solve after one has needed it.
 
 
@@ -55,7 +57,9 @@ def solve(
         if memory.get("direct", 0) and price < math.inf:
             memory["direct"], price = np.asarray(memory["direct"] - 1), 0
         elif shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
-            x = _solve_many_samples(fisher, force, shift, allowed, memory)
+            x, left = _solve_many_samples(fisher, force, shift, allowed, memory)
+            if left <= allowed and memory["iterations"] <= FEW_UPDATES:
+                return x
         elif values is not None:
             x, done = jacobian.fast_solve(values, shift, aim)
             x, memory["iterations"] = size * x, np.array(done)
@@ -73,7 +77,7 @@ def solve(
             else:
                 x, residual = (x, residual) if reached < 1 else (np.zeros_like(x), force)
                 most = int(min(limit, credit))
-                x += _correction(fisher, False, shift, memory, residual, allowed, most)[0]
+                x += _correction(fisher, shift, memory, residual, allowed, most)
     raise FloatingPointError(
         f"The SR solve reached a relative residual of {reached:.2g}, not {tolerance:g}. "
         f"Raise the shift (now {shift:g}) or the tolerance, or lower the rate."
@@ -89,31 +93,54 @@ def _residual(fisher: FisherOperator, force: np.ndarray, shift: float, x: np.nda
     return force - fisher @ x - shift * x if x.any() else force
 
 
+def _shifted(fisher: FisherOperator, shift: float, memory: Memory, v: np.ndarray) -> np.ndarray:
+    """(S + shift) v, counted as an iteration."""
+    memory["iterations"] = np.asarray(memory["iterations"] + 1)
+    return fisher.jacobian.times(v) + shift * v
+
+
 def _solve_many_samples(
     fisher: FisherOperator, force: np.ndarray, shift: float, allowed: float, memory: Memory
-) -> np.ndarray:
-    """For exact sums: start from the earlier steps, and precondition with a dense factor of S."""
+) -> tuple[np.ndarray, float]:
+    """For exact sums: start from the earlier steps, and precondition with a dense factor of S.
+
+    It returns x and the length of its residual. Every product is in double precision.
+    """
     from scipy.linalg import solve_triangular
 
     def precondition(r: np.ndarray) -> np.ndarray:
         triangular = partial(solve_triangular, memory["factor"], lower=True, check_finite=False)
-        return triangular(triangular(r.astype(memory["factor"].dtype)), trans="C").astype(r.dtype)
+        size = np.linalg.norm(r) or 1.0  # A tiny one would underflow in single precision.
+        found = triangular(triangular((r / size).astype(memory["factor"].dtype)), trans="C")
+        return size * found.astype(r.dtype)
 
-    def improve(x: np.ndarray, limit: int) -> tuple[np.ndarray, bool]:
-        # Single precision gets only the small correction, so it rounds only that.
-        residual = _residual(fisher, force, shift, x)
-        memory["iterations"] = np.asarray(memory["iterations"] + 1)
-        goal = max(allowed, SINGLE_FLOOR * float(np.linalg.norm(residual)))
-        change, done = _correction(fisher, True, shift, memory, residual, goal, limit, precondition)
-        return x + change, done
+    def improve(first: np.ndarray, limit: int) -> bool:
+        """Take the least residual over `first` and the directions that follow from it (GCR)."""
+        steps: list[tuple[np.ndarray, np.ndarray]] = []
+        for _ in range(limit):
+            step = precondition(residual) if steps or not first.any() else first
+            image = _shifted(fisher, shift, memory, step)
+            whole = np.linalg.norm(image)
+            for old_step, old_image in steps:
+                overlap = np.vdot(old_image, image)
+                step, image = step - overlap * old_step, image - overlap * old_image
+            if not (length := np.linalg.norm(image)) > 1e-5 * whole:  # Nothing new is left.
+                break
+            steps.append((step / length, image / length))
+            share = np.vdot(image, residual) / length**2
+            x[:], residual[:] = x + share * step, residual - share * image
+            if np.linalg.norm(residual) <= allowed:
+                return True
+        return False
 
     # Without sampling noise the solution moves smoothly, so the last ones predict it.
     earlier = memory.get("solutions", np.zeros((0, len(force)), _dtype(fisher)))
-    x = np.array([[], [1], [2, -1]][len(earlier)]) @ earlier
+    guess = np.array(EXTRAPOLATION[len(earlier)]) @ earlier
+    x, residual = np.zeros_like(guess), force.astype(guess.dtype)
     # An old factor serves until its extra iterations would have paid for a new one.
     credit, done = int(memory.get("credit", 0)), False
     if credit > 0:
-        x, done = improve(x, credit + FRESH_ITERATIONS)
+        done = improve(guess, credit + FRESH_ITERATIONS)
         memory["credit"] = np.maximum(
             0, credit - max(1, int(memory["iterations"]) - FRESH_ITERATIONS)
         )
@@ -122,9 +149,11 @@ def _solve_many_samples(
         price = 1 + 3 * len(force) ** 2 // len(fisher.samples.weights)
         # If a factor did not last even one step, do not try to reuse the next few.
         memory["credit"] = np.array(-6 if credit == price else credit + 1 if credit < 0 else price)
-        x = improve(x, 200)[0]
-    memory["solutions"] = np.vstack([x, earlier[:1]])
-    return x
+        improve(guess * (credit <= 0), 200)
+    # The last residual gives a better solution for free, which often spares the next step any work.
+    polished = x + POLISH * precondition(residual)
+    memory["solutions"] = np.vstack([polished, earlier[: len(EXTRAPOLATION) - 2]])
+    return x, float(np.linalg.norm(residual))
 
 
 def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
@@ -147,27 +176,18 @@ def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
 
 def _correction(
     fisher: FisherOperator,
-    rough: bool,
     shift: float,
     memory: Memory,
     residual: np.ndarray,
     allowed: float,
     limit: int,
-    precondition: Callable[[np.ndarray], np.ndarray] | None = None,
-) -> tuple[np.ndarray, bool]:
-    """The change of x that cuts `residual` to the length `allowed`, and whether it does.
-
-    SciPy's conjugate gradients finds it, on the parameters and if `rough` in single precision.
-    """
+) -> np.ndarray:
+    """The change of x that cuts `residual` to the length `allowed`, by conjugate gradients."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    def shifted(v: np.ndarray) -> np.ndarray:
-        memory["iterations"] = np.asarray(memory["iterations"] + 1)
-        return fisher.jacobian.times(v, rough) + shift * v
-
-    matrix = LinearOperator(fisher.shape, shifted, dtype=_dtype(fisher))
-    inverse = precondition and LinearOperator(fisher.shape, precondition, dtype=_dtype(fisher))
+    matrix = LinearOperator(
+        fisher.shape, partial(_shifted, fisher, shift, memory), dtype=_dtype(fisher)
+    )
     with np.errstate(all="ignore"):  # A breakdown shows in the residual.
-        size = np.linalg.norm(residual) or 1.0  # A tiny one would underflow in single precision.
-        change, failed = cg(matrix, residual / size, rtol=allowed / size, maxiter=limit, M=inverse)
-    return size * change, not failed
+        size = np.linalg.norm(residual) or 1.0  # The square of a tiny one would underflow.
+        return size * cg(matrix, residual / size, rtol=allowed / size, maxiter=limit)[0]

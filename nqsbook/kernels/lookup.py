@@ -25,7 +25,7 @@ NO_VECTOR = np.empty(0, complex)
 def look_up(spins: np.ndarray, connections: Any, vector: np.ndarray) -> np.ndarray:
     """⟨x|H|ψ⟩ / ⟨x|ψ⟩ for each row x of `spins`, where `vector` is ψ."""
     tasks = min(MAX_TASKS, 1 + len(spins) // (4 * BATCH))
-    work = np.empty((tasks, BATCH), np.uint64), np.empty((tasks, 3, BATCH))
+    work = np.empty((tasks, BATCH), np.uint64), np.empty((tasks, 2, BATCH))
     values = np.zeros(len(spins), complex)
     with THREADS:
         _look_up(tasks, spins, connections, vector, work, values)
@@ -41,6 +41,28 @@ def _mask(sites: np.ndarray, start: np.ndarray, row: int, count: int) -> np.uint
     return np.uint64(mask)
 
 
+@inline
+def _add_term(positions: np.ndarray, signs: np.uint64, part: float, out: np.ndarray) -> None:
+    for s in range(len(positions) if part else 0):
+        out[s] += -part if popcount(positions[s] & signs) & np.uint64(1) else part
+
+
+@inline
+def _add_moves(
+    positions: np.ndarray,
+    flips: np.uint64,
+    elements: np.ndarray,
+    vector: np.ndarray,
+    values: np.ndarray,
+    imaginary: bool,
+) -> None:
+    for s in range(len(positions)):
+        # Where the element is zero, as outside a sector, read a place that is in cache.
+        there = vector[positions[s] ^ (flips * np.uint64(elements[s] != 0))]
+        there = complex(-there.imag, there.real) if imaginary else there
+        values[s] += complex(elements[s] * there.real, elements[s] * there.imag)
+
+
 @routine
 def _fill_batch(
     spins: np.ndarray,
@@ -50,25 +72,26 @@ def _fill_batch(
     elements: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    (count, sites), diagonal, imag = spins.shape, elements[0], elements[2]
+    (count, sites), diagonal = spins.shape, elements[0]
     for s in range(count):
         position = 0
         for i in range(sites):
             position += position + (spins[s, i] < 0)
         positions[s], diagonal[s] = position, 0.0
+    positions = positions[:count]
     for group in range(len(terms.flip_start) - 1):
         flips = _mask(terms.flips, terms.flip_start, group, sites)
-        real = elements[1] if flips else diagonal  # Kept apart, so that dividing cannot round it.
-        for s in range(count):
-            real[s] = imag[s] = 0.0
-        for t in range(terms.term_start[group], terms.term_start[group + 1]):
-            signs, c = _mask(terms.signs, terms.sign_start, t, sites), terms.coefficients[t]
-            for s in range(count):
-                odd = popcount(positions[s] & signs) & np.uint64(1)
-                real[s] += -c.real if odd else c.real
-                imag[s] += -c.imag if odd else c.imag
-        for s in range(count if flips else 0):
-            values[s] += complex(real[s], imag[s]) * vector[positions[s] ^ flips]
+        out = elements[1] if flips else diagonal  # Kept apart, so that dividing cannot round it.
+        for imaginary in range(2 if flips else 1):
+            used = False
+            for t in range(terms.term_start[group], terms.term_start[group + 1]):
+                part = terms.coefficients[t].imag if imaginary else terms.coefficients[t].real
+                for s in range(count if part and not used else 0):
+                    out[s] = 0.0
+                used |= part != 0
+                _add_term(positions, _mask(terms.signs, terms.sign_start, t, sites), part, out)
+            if used and flips:
+                _add_moves(positions, flips, out, vector, values, imaginary == 1)
     for s in range(count):
         here = vector[positions[s]]
         values[s] = diagonal[s] + values[s] * here.conjugate() * (1 / norm(here))  # `/` may raise.

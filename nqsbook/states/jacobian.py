@@ -55,8 +55,8 @@ class Jacobian(ABC):
     def gram_size(self) -> int:
         return len(self.weights)
 
-    def times(self, vector: np.ndarray, rough: bool = False) -> np.ndarray:
-        """S v. If `rough`, single precision will do."""
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        """S v."""
         return self.backward(self.forward(vector))
 
     def fast_solve(

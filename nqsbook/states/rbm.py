@@ -14,7 +14,7 @@ from ..kernels.rbm.metropolis import run_chains
 from ..kernels.rbm.ratios import ratios
 from ..limits import finite, positive, require_memory, whole
 from ..operators.pauli import Connections
-from .rbm_jacobian import RBMJacobian
+from .rbm_jacobian import RBMJacobian, linearise
 from .state import State
 from .walking import Moves
 
@@ -147,8 +147,7 @@ class RBM(State):
         terms: Connections,
         vector: np.ndarray = NO_VECTOR,
     ) -> tuple[np.ndarray, RBMJacobian]:
-        values, *tanh = evaluate(self.tables, spins, terms, vector, with_tanh=True)
-        return values, RBMJacobian(spins, weights, self.hidden, *tanh)
+        return linearise(self.tables, spins, weights, terms, vector)
 
     def __reduce__(self) -> tuple:
         sector = {"magnetization": self.magnetization, "spans_sectors": self.spans_sectors}

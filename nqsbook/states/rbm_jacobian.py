@@ -1,39 +1,40 @@
 """The RBM's log-derivatives, O = (x, 1) ⊗ (tanh χ, 1), used without being stored."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..kernels.compiler.simd import LANES, from_packs, to_packs
 from ..kernels.compiler.threads import THREADS
-from ..kernels.rbm import products
+from ..kernels.lookup import look_up
+from ..kernels.rbm import products, summed
+from ..kernels.rbm.amplitudes import Tables
+from ..kernels.rbm.local import evaluate
+from ..operators.pauli import Connections, PauliSum
 from .jacobian import Jacobian, require_dense
-from .rbm_solve import solve_in_single_precision
+from .rbm_moments import add_moments, pair_index
+from .rbm_solve import MANY_SAMPLES, solve_in_single_precision
 
 _SLICE = 2**22  # Entries in one temporary array.
 
 
 class RBMJacobian(Jacobian):
-    """O from the spins, and from tanh χ of `hidden` units as packs in both precisions."""
+    """O from the spins, and from their tanh χ as packs in both precisions."""
 
-    def __init__(
-        self,
-        spins: np.ndarray,
-        weights: np.ndarray,
-        hidden: int,
-        double: np.ndarray,
-        single: np.ndarray,
-    ) -> None:
-        self.spins, self.weights, self.sites, self.hidden = spins, weights, spins.shape[1], hidden
-        self.size = (self.sites + 1) * (hidden + 1) - 1
-        self.double = products.derivatives(spins, weights, double)
-        self.single = self.double.replaced(single, weights)
-        self.single.mean[:] = self.double.mean
+    double: Any
+    single: Any
+    _multiply = staticmethod(products.multiply)
+
+    def __init__(self, tables: Tables, spins: np.ndarray, double: Any, single: Any) -> None:
+        self.tables, self.spins, self.double, self.single = tables, spins, double, single
+        self.weights, self.size = double.weights, tables.angles.size - 1
+        self.sites, self.hidden = spins.shape[1], tables.angles.shape[1] - 1
 
     def to_block(self, vectors: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Lay out parameter vectors (..., D) as the kernels' blocks of packs."""
         n, m, lead = self.sites, self.hidden, vectors.shape[:-1]
-        block = np.zeros((*lead, n + 1, self.double.tanh.shape[1] * LANES), complex)
+        block = np.zeros((*lead, n + 1, self.tables.blocks * LANES), complex)
         block[..., :n, m], block[..., n, :m] = vectors[..., :n], vectors[..., n : n + m]
         block[..., :n, :m] = vectors[..., n + m :].reshape(*lead, n, m)
         return to_packs(block, dtype)
@@ -44,26 +45,23 @@ class RBMJacobian(Jacobian):
         weights = block[..., :n, :m].reshape(*block.shape[:-2], n * m)
         return np.concatenate([block[..., :n, m], block[..., n, :m], weights], axis=-1)
 
-    def _product(
-        self, o: products.Derivatives, block: np.ndarray, values: np.ndarray, way: np.integer
-    ) -> np.ndarray:
+    def _product(self, block: np.ndarray, values: np.ndarray, way: np.integer) -> np.ndarray:
         with THREADS:
-            products.multiply(o, block, values, way)
+            self._multiply(self.double, block, values, way)
         return block
 
     def forward(self, vector: np.ndarray) -> np.ndarray:
         values = np.empty(len(self.weights), complex)
-        self._product(self.double, self.to_block(vector), values, products.FORWARD)
+        self._product(self.to_block(vector), values, products.FORWARD)
         return values
 
     def backward(self, values: np.ndarray) -> np.ndarray:
         block, values = self.double.mean.copy(), np.ascontiguousarray(values, complex)
-        return self.from_block(self._product(self.double, block, values, products.BACKWARD))
+        return self.from_block(self._product(block, values, products.BACKWARD))
 
-    def times(self, vector: np.ndarray, rough: bool = False) -> np.ndarray:
-        o = self.single if rough else self.double
-        block, room = self.to_block(vector, o.tanh.dtype.type), np.empty(len(o.weights), complex)
-        return self.from_block(self._product(o, block, room, products.BOTH))
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        room = np.empty(len(self.weights), complex)
+        return self.from_block(self._product(self.to_block(vector), room, products.BOTH))
 
     def fast_solve(
         self, values: np.ndarray, shift: float, tolerance: float
@@ -77,10 +75,13 @@ class RBMJacobian(Jacobian):
     def mean(self) -> np.ndarray:
         return self.from_block(self.double.mean).conj()
 
+    def _tanh(self, rows: slice) -> np.ndarray:
+        return self.double.tanh[rows]
+
     def _factors(self, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
         """x and tanh χ, each with a last column of ones. O is their outer product."""
         spins = np.pad(self.spins[rows], ((0, 0), (0, 1)), constant_values=1)
-        return spins.astype(float), from_packs(self.double.tanh[rows])[:, : self.hidden + 1]
+        return spins.astype(float), from_packs(self._tanh(rows))[:, : self.hidden + 1]
 
     def _slices(self, width: int) -> list[slice]:
         step = max(256, _SLICE // width)
@@ -93,37 +94,22 @@ class RBMJacobian(Jacobian):
         return np.maximum(second - abs(self.mean) ** 2, 0)
 
     def matrix(self) -> np.ndarray:
-        """S as a D × D array.
-
-        ⟨x_i x_k t*_j t_l⟩ is symmetric in i, k and Hermitian in j, l, so one real matrix
-        product over the distinct entries gives it for a quarter of the work of O†O.
-        """
-        from scipy.linalg.blas import dgemm
-
         require_dense(self.size)
         n, m = self.sites, self.hidden
-        i, k = np.triu_indices(n + 1)
-        j, l = np.triu_indices(m + 1)  # noqa: E741
-        kind = complex if self.double.tanh[..., LANES:].any() else float  # Real is half the work.
-        moments = np.zeros((len(j) * (1 + (kind is complex)), len(i)), order="F")
-        for rows in self._slices(len(j) + len(i)):
+        real, pair = not self.tables.angles[:, :m].imag.any(), pair_index(n + 1)
+        by_pair = np.zeros((pair.max() + 1, m + 1, m + 1), float if real else complex)
+        for rows in self._slices(m + 1):
             x, t = self._factors(rows)
-            pairs = _upper_products(x * self.weights[rows, None], x)
-            hidden = (
-                _upper_products(t.conj(), t) if kind is complex else _upper_products(t.real, t.real)
-            )
-            moments = dgemm(1, hidden.view(float).T, pairs.T, 1, moments, 0, 1, overwrite_c=True)
-        by_pair = np.empty((len(i), m + 1, m + 1), complex)
-        by_pair[:, l, j] = moments.T.view(kind).conj()
-        by_pair[:, j, l] = moments.T.view(kind)
-        pair = np.empty((n + 1, n + 1), int)
-        pair[i, k] = pair[k, i] = np.arange(len(i))
+            t *= np.sqrt(self.weights[rows, None])
+            add_moments(x, np.ascontiguousarray(t.real if real else t), by_pair)
+        for lower in by_pair:
+            lower += np.tril(lower, -1).conj().T
         site = np.r_[:n, np.full(m, n), np.repeat(np.arange(n), m)]
         unit = np.r_[np.full(n, m), np.tile(np.arange(m), n + 1)]
         matrix = np.empty((self.size, self.size), complex)
-        for row in range(len(matrix)):
-            matrix[row] = by_pair[pair[site[row], site], unit[row], unit]
-            matrix[row] -= self.mean[row].conj() * self.mean
+        flat, places = by_pair.reshape(-1), pair[:, site] * (m + 1) ** 2 + unit
+        for row, i, j, mean in zip(matrix, site, unit, self.mean.conj()):
+            np.subtract(flat[j * (m + 1) :].take(places[i]), mean * self.mean, out=row)
         return matrix
 
     def gram(self) -> np.ndarray:
@@ -140,11 +126,41 @@ class RBMJacobian(Jacobian):
         return gram
 
 
-def _upper_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left[s, j] × right[s, l] for j ≤ l, in the order of `np.triu_indices`."""
-    count, width = left.shape
-    found, start = np.empty((count, width * (width + 1) // 2), left.dtype), 0
-    for j in range(width):
-        np.multiply(left[:, j, None], right[:, j:], out=found[:, start : start + width - j])
-        start += width - j
-    return found
+class SummedJacobian(RBMJacobian):
+    """O on an exact sum, with no tanh χ stored and every product in double precision."""
+
+    _multiply = staticmethod(summed.multiply)
+
+    def _stored(self, rows: slice) -> tuple[np.ndarray, ...]:
+        nothing = PauliSum(self.sites).connections
+        return evaluate(self.tables, self.spins[rows], nothing, with_tanh=True)[1:]
+
+    def _tanh(self, rows: slice) -> np.ndarray:
+        return self._stored(rows)[0]
+
+    def fast_solve(
+        self, values: np.ndarray, shift: float, tolerance: float
+    ) -> tuple[np.ndarray, int]:
+        stored = _from_tanh(self.tables, self.spins, self.weights, *self._stored(slice(None)))
+        return stored.fast_solve(values, shift, tolerance)
+
+
+def linearise(
+    tables: Tables, spins: np.ndarray, weights: np.ndarray, terms: Connections, vector: np.ndarray
+) -> tuple[np.ndarray, RBMJacobian]:
+    """`State.linearise` for an RBM."""
+    # A smaller sum is solved in single precision, which needs tanh χ stored.
+    large_sum = len(vector) and len(spins) > MANY_SAMPLES * tables.angles.size
+    if large_sum and (o := summed.summed(tables, spins, weights)):
+        return look_up(spins, terms, vector), SummedJacobian(tables, spins, o, o)
+    values, *tanh = evaluate(tables, spins, terms, vector, with_tanh=True)
+    return values, _from_tanh(tables, spins, weights, *tanh)
+
+
+def _from_tanh(
+    tables: Tables, spins: np.ndarray, weights: np.ndarray, *tanh: np.ndarray
+) -> RBMJacobian:
+    double = products.derivatives(spins, weights, tanh[0])
+    single = double.replaced(tanh[1], weights)
+    single.mean[:] = double.mean
+    return RBMJacobian(tables, spins, double, single)

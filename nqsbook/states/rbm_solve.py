@@ -21,6 +21,7 @@ MAX_ITERATIONS = 10_000
 # at half the price. So it stops at this many times the tolerance.
 HAND_OVER = 50
 PROBE, EASY = 10, 1e-2  # A solve whose first steps cut the residual this far needs no help.
+MANY_SAMPLES = 32  # Per parameter. Past this, a dense preconditioner is cheap beside S v.
 MAX_DENSE = 4000  # The largest matrix that is factorised in place of iterating.
 
 

@@ -65,8 +65,8 @@ class SharedJacobian(Jacobian):
     def backward(self, values: np.ndarray) -> np.ndarray:
         return self._merged.backward(self._averaged(values))
 
-    def times(self, vector: np.ndarray, rough: bool = False) -> np.ndarray:
-        return self._merged.times(vector, rough)
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        return self._merged.times(vector)
 
     def diagonal(self) -> np.ndarray:
         return self._merged.diagonal()

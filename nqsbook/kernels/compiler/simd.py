@@ -89,13 +89,15 @@ def _multiply(builder: Any, a: Any, b: Any) -> Any:
     )
 
 
-def _divide(builder: Any, a: Any, b: Any) -> Any:
-    """a / b = a b* / |b|²."""
-    squares = builder.fmul(b, b)
-    norm = builder.fadd(_pick(builder, squares, _REAL), _pick(builder, squares, _IMAG))
+def _invert(builder: Any, a: Any) -> Any:
+    squares = builder.fmul(a, a, flags=_FUSE)
+    norm = _add(builder, _pick(builder, squares, _REAL), _pick(builder, squares, _IMAG))
     inverse = builder.fdiv(ir.Constant(norm.type, [1.0] * LANES), norm)
-    scaled = builder.fmul(_conjugate(builder, b), _pick(builder, inverse, _REAL * 2))
-    return _multiply(builder, a, scaled)
+    return builder.fmul(a, _pick(builder, inverse, _REAL * 2))
+
+
+def _divide(builder: Any, a: Any, b: Any) -> Any:
+    return _multiply(builder, a, _conjugate(builder, _invert(builder, b)))
 
 
 def _add(builder: Any, a: Any, b: Any) -> Any:
@@ -149,6 +151,12 @@ lane_product = _reduction(_multiply)
 @intrinsic
 def conj(typing: Any, pack: Pack) -> Any:
     return pack(pack), lambda context, builder, signature, args: _conjugate(builder, args[0])
+
+
+@intrinsic
+def inverted(typing: Any, pack: Pack) -> Any:
+    """z / |z|², which is the conjugate of 1 / z."""
+    return pack(pack), lambda context, builder, signature, args: _invert(builder, args[0])
 
 
 @intrinsic

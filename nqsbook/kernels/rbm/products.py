@@ -86,40 +86,49 @@ def _bits(table: np.ndarray) -> int:
     return bits
 
 
+@inline
+def tabulate_group(v: np.ndarray, site: int, width: int, table: np.ndarray, top: int) -> None:
+    """Row `top` + k is Σ ±V_i over `width` sites, with − where k has a bit set. Site 0 brings b."""
+    for b in range(v.shape[1]):
+        total = load(v, (len(v) - 1, b)) if site == 0 else fill(v, 0.0)
+        for bit in range(width):
+            total += load(v, (site + bit, b))
+        store(table, (top, b), total)
+    for bit in range(width):
+        for k in range(top, top + (1 << bit)):
+            for b in range(v.shape[1]):
+                row = load(v, (site + bit, b))
+                store(table, (k + (1 << bit), b), load(table, (k, b)) - (row + row))
+
+
+@inline
+def fold_group(table: np.ndarray, top: int, site: int, width: int, out: np.ndarray) -> None:
+    """Add the transpose of `tabulate_group` to `out`."""
+    for bit in range(width - 1, -1, -1):
+        for k in range(top, top + (1 << bit)):
+            for b in range(out.shape[1]):
+                up, down = load(table, (k, b)), load(table, (k + (1 << bit), b))
+                store(table, (k, b), up + down)
+                store(out, (site + bit, b), load(out, (site + bit, b)) + (up - down))
+    if site == 0:
+        for b in range(out.shape[1]):
+            store(out, (len(out) - 1, b), load(out, (len(out) - 1, b)) + load(table, (top, b)))
+
+
 @routine
 def _tabulate(v: np.ndarray, first_group: int, table: np.ndarray) -> None:
-    """Row k of a group's table is Σ_i ±V_i, with − where k has a bit set. Group 0 adds b."""
-    bits, sites = _bits(table), len(v) - 1
+    bits = _bits(table)
     for g in range(GROUPS):
-        site, top = (first_group + g) * bits, g << bits
-        width = min(bits, sites - site)
-        for b in range(v.shape[1]):
-            total = load(v, (sites, b)) if site == 0 else fill(v, 0.0)
-            for bit in range(width):
-                total += load(v, (site + bit, b))
-            store(table, (top, b), total)
-        for bit in range(width):
-            for k in range(top, top + (1 << bit)):
-                for b in range(v.shape[1]):
-                    row = load(v, (site + bit, b))
-                    store(table, (k + (1 << bit), b), load(table, (k, b)) - (row + row))
+        site = (first_group + g) * bits
+        tabulate_group(v, site, min(bits, len(v) - 1 - site), table, g << bits)
 
 
 @routine
 def _fold(table: np.ndarray, first_group: int, out: np.ndarray) -> None:
-    """Add the transpose of `_tabulate` to `out`."""
-    bits, sites = _bits(table), len(out) - 1
+    bits = _bits(table)
     for g in range(GROUPS):
-        site, top = (first_group + g) * bits, g << bits
-        for bit in range(min(bits, sites - site) - 1, -1, -1):
-            for k in range(top, top + (1 << bit)):
-                for b in range(out.shape[1]):
-                    up, down = load(table, (k, b)), load(table, (k + (1 << bit), b))
-                    store(table, (k, b), up + down)
-                    store(out, (site + bit, b), load(out, (site + bit, b)) + (up - down))
-        if site == 0:
-            for b in range(out.shape[1]):
-                store(out, (sites, b), load(out, (sites, b)) + load(table, (0, b)))
+        site = (first_group + g) * bits
+        fold_group(table, g << bits, site, min(bits, len(out) - 1 - site), out)
 
 
 @routine
@@ -181,6 +190,17 @@ def combine(out: np.ndarray, a: np.ndarray, factor: complex, b: np.ndarray) -> N
             store(out, (i, j), load(a, (i, j)) + scale * load(b, (i, j)))
 
 
+@routine
+def add_tasks(partial: np.ndarray, totals: np.ndarray, mean: np.ndarray, out: np.ndarray) -> None:
+    """⟨O† u⟩ − ⟨O†⟩⟨u⟩, from each task's share of ⟨O† u⟩ and of ⟨u⟩."""
+    total = 0.0j
+    for task in range(len(totals)):
+        total += totals[task]
+    combine(out, partial[0], -total, mean)
+    for task in range(1, len(totals)):
+        combine(out, out, 1.0 + 0.0j, partial[task])
+
+
 @parallel
 @routine
 def _task(
@@ -218,12 +238,7 @@ def product(o: Derivatives, v: np.ndarray, u: np.ndarray, way: int) -> None:
     """
     _task(len(o.tables), (o, v, u, way, dot(o.mean, v)))
     if way & BACKWARD:
-        total = 0.0j
-        for task in range(len(o.tables)):
-            total += o.totals[task]
-        combine(v, o.partial[0], -total, o.mean)
-        for task in range(1, len(o.tables)):
-            combine(v, v, 1.0 + 0.0j, o.partial[task])
+        add_tasks(o.partial, o.totals, o.mean, v)
 
 
 @lean_kernel
