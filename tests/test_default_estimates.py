@@ -99,7 +99,9 @@ def test_correlations_of_a_large_ferromagnet(letters, connected, count):
     found = [nq.correlations(psi, letters, seed=s, connected=connected) for s in range(count)]
     deviations = np.array([(c.mean[pairs] - exact[pairs]) / c.error[pairs] for c in found])
     assert (abs(deviations) > 4).mean() <= 0.01
-    assert count == 1 or 0.5 < np.sqrt(np.mean(deviations**2)) < 1.5
+    # ⟨Z⟩ is 0 ± σ, so subtracting its square is off by m² ± 2|m|σ: half a standard error.
+    expected = 0.5 if connected else 1
+    assert count == 1 or 0.5 < np.sqrt(np.mean(deviations**2)) / expected < 1.5
     assert np.mean([bool(c.warning) for c in found]) <= 0.1
 
 

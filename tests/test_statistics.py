@@ -54,3 +54,12 @@ def test_bad_series(series):
 def test_repr_rounds_to_the_error():
     shown = repr(nq.Estimate(-1.234567, 0.00123, 0.5, 2.0, 1.001))
     assert shown == "-1.2346 ± 0.0012 [variance 0.5, τ 2.00, R̂ 1.001]"
+
+
+def test_a_long_low_tail_of_the_autocorrelation_counts_in_the_error():
+    rng, deviations = np.random.default_rng(0), []
+    for _ in range(300):
+        slow = 0.1 * rng.standard_normal((16, 2)).repeat(64, axis=1)
+        found = nq.estimate(rng.standard_normal((16, 128)) + slow)
+        deviations.append(found.mean / found.error)
+    assert 0.9 < np.std(deviations) < 1.13

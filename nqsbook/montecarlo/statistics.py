@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 R_HAT_LIMIT = 1.1
+MANY_CHAINS = 8  # Enough for the scatter of their means to be a usable error.
 
 UNMIXED = "the chains have not mixed; draw more samples, or use Tempering"
 TOO_SHORT = "the chains are too short to check; draw 4 or more samples a chain"
@@ -69,7 +70,9 @@ def estimate(series: ArrayLike) -> Estimate:
     """The mean of a series, or of several chains of shape (chains, length).
 
     Each chain is split in two. The autocorrelation counts the spread between the halves as
-    well, and its sum ends at the first pair of lags that is not positive (Geyer's rule).
+    well, and its sum ends at the first pair of lags that is not positive (Geyer's rule). That
+    misses a long, low tail, so with eight or more chains the error is at least the one that the
+    scatter of their means gives.
 
     Args:
         series: Real numbers in the order in which they were drawn.
@@ -98,6 +101,8 @@ def estimate(series: ArrayLike) -> Estimate:
     pairs = rho[: half // 2 * 2].reshape(-1, 2).sum(axis=1)
     # The floor keeps noise in the first lags from shrinking the error bar to nothing.
     tau = max(0.5, 2 * float(np.minimum.accumulate(np.maximum(pairs, 0)).sum()) - 1)
+    if len(chains) >= MANY_CHAINS:
+        tau = max(tau, chains.shape[1] * float(chains.mean(axis=1).var(ddof=1)) / variance)
     r_hat = math.sqrt(pooled / within) if within > 0 else math.inf
     warning = UNMIXED if r_hat > R_HAT_LIMIT else ""
     return Estimate(mean, math.sqrt(variance * tau / chains.size), variance, tau, r_hat, warning)
