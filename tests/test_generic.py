@@ -68,3 +68,29 @@ def test_a_flat_state_is_sampled_evenly(sites):
     arguments = np.full((8, 1), 2), walking.Moves.within(sites, None), (1, 1)
     walking.sweep_walkers(psi.log_psi, walkers, *arguments, np.random.default_rng(0))
     assert chance_of(walkers[:, 0], psi, 2, None) > 1e-3
+
+
+@pytest.mark.parametrize("sites", [1, 8, 13])
+@pytest.mark.parametrize("kind", [nq.Jastrow, nq.TwoLayer])
+def test_products_on_the_kernels_match_the_rows_of_o(kind, sites):
+    psi, rng = kind.random(sites, scale=0.3), np.random.default_rng(0)
+    samples = reference.random_samples(sites, 300)
+    found = nq.FisherOperator(psi, samples).jacobian
+    rows = psi.derivatives(samples.spins)
+    dense = jacobian.DenseJacobian(rows.__getitem__, samples.weights, psi.size, found.real)
+    vector, values = kind.random(sites, scale=1, seed=1).parameters, rng.normal(size=(len(rows), 2))
+    assert np.allclose(found.forward(vector), dense.forward(vector))
+    assert np.allclose(found.backward(values @ [1, 1j]), dense.backward(values @ [1, 1j]))
+    assert np.allclose(found.gram(), dense.gram())
+
+
+@pytest.mark.parametrize("shift, direct", [(1.0, False), (1e-9, True)])
+def test_a_costly_factorisation_waits_until_iterating_has_failed(shift, direct, monkeypatch):
+    monkeypatch.setattr(jacobian, "CHEAP", 0)
+    psi, memory = nq.TwoLayer.random(12, alpha=2), {}
+    samples = nq.sample(psi, nq.Metropolis(500))
+    fisher = nq.FisherOperator(psi, samples, nq.transverse_ising(nq.chain(12)))
+    x = nq.SR(1.0, shift).step(fisher, fisher.gradient, memory)
+    residual = fisher.matrix() @ x + shift * x + fisher.gradient
+    assert np.linalg.norm(residual) <= 1e-4 * np.linalg.norm(fisher.gradient)
+    assert ("direct" in memory) == direct

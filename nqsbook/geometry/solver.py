@@ -12,14 +12,13 @@ import numpy as np
 
 from .._support.blas import ONE_BLAS_THREAD
 from ..montecarlo.samplers import Samples
-from ..states.jacobian import Jacobian
-from ..states.rbm_solve import MANY_SAMPLES, MAX_DENSE, MAX_ITERATIONS, direct_price
+from ..states.rbm_solve import MANY_SAMPLES, MAX_DENSE, MAX_ITERATIONS
 from .fisher import FisherOperator
 
 Memory = dict[str, np.ndarray]
 
 MARGIN = 0.9  # Single precision aims this far below the tolerance, to leave room for rounding.
-FRESH_ITERATIONS = 5  # About what a new dense factor needs.
+FRESH_ITERATIONS = 3  # About what a new dense factor needs.
 # The next solution from the last few. The longest fits a parabola to four, which damps their noise.
 EXTRAPOLATION = (), (1,), (2, -1), (3, -3, 1), (2.25, -0.75, -1.25, 0.75)
 POLISH = 0.3  # Below one over the largest eigenvalues that a dense preconditioner leaves.
@@ -51,9 +50,8 @@ def solve(
         allowed = aim * size
         values = fisher.values_behind(force) if values is None else values
         values = fisher.centred(values) / size if shift and values is not None else None
-        jacobian, price = fisher.jacobian, math.inf
-        if values is not None and len(values) <= jacobian.gram_size:  # No samples were merged.
-            price = direct_price(jacobian.gram_size, len(x))
+        jacobian = fisher.jacobian
+        price = math.inf if values is None else jacobian.direct_price
         if memory.get("direct", 0) and price < math.inf:
             memory["direct"], price = np.asarray(memory["direct"] - 1), 0
         elif shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
@@ -73,7 +71,7 @@ def solve(
             if values is not None and credit <= 0:
                 if price:
                     memory["direct"] = np.array(DIRECT_STEPS)
-                x, price = size * Jacobian.fast_solve(jacobian, values, shift, aim)[0], math.inf
+                x, price = size * jacobian.direct_solve(values, shift), math.inf
             else:
                 x, residual = (x, residual) if reached < 1 else (np.zeros_like(x), force)
                 most = int(min(limit, credit))
@@ -140,10 +138,8 @@ def _solve_many_samples(
     # An old factor serves until its extra iterations would have paid for a new one.
     credit, done = int(memory.get("credit", 0)), False
     if credit > 0:
-        done = improve(guess, credit + FRESH_ITERATIONS)
-        memory["credit"] = np.maximum(
-            0, credit - max(1, int(memory["iterations"]) - FRESH_ITERATIONS)
-        )
+        done = improve(guess, credit + 2 * FRESH_ITERATIONS)
+        memory["credit"] = np.clip(credit + FRESH_ITERATIONS - memory["iterations"], 0, credit)
     if not done:
         memory["factor"] = _dense_factor(fisher, shift)
         price = 1 + 3 * len(force) ** 2 // len(fisher.samples.weights)

@@ -9,7 +9,7 @@ from ..montecarlo.diagnostics import ZEROS, misses_zeros, mixing_fault
 from ..montecarlo.faithful import projection_fault, second_opinion
 from ..montecarlo.samplers import Sampler, most_configurations, sample
 from ..montecarlo.samples import Samples
-from ..states.jacobian import Jacobian, require_dense
+from ..states.jacobian import require_dense
 from ..states.state import State, as_state
 from .converged import (
     ACCURACY,
@@ -167,7 +167,7 @@ def _lacks_directions(fisher: FisherOperator, others: Samples) -> bool:
     jacobian, size = fisher.jacobian, fisher.psi.size
     direction = np.random.default_rng(0).standard_normal(size)
     shift = RANK_THRESHOLD / 10 + 1e-14 * jacobian.diagonal().sum()
-    seen = Jacobian.fast_solve(jacobian, fisher.forward(direction), shift, 0)[0]
+    seen = jacobian.direct_solve(fisher.forward(direction), shift)
     if not seen.any():  # Too large to factorise.
         return len(fisher.samples.spins) <= size < len(others.spins)
     own, true = (

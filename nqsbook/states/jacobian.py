@@ -1,5 +1,6 @@
 """The log-derivatives O on weighted samples, less their mean: all that S and SR need of a state."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from ..limits import require_memory
 BLOCK = 2**24  # Entries of O in one block of rows.
 KEPT = 2**27  # A larger O is not stored, but computed again block by block.
 DIRECT = 6000  # The largest matrix that a solve factorises.
+CHEAP = 80  # A factorisation that costs more products than this waits until iterating has failed.
 
 
 class Jacobian(ABC):
@@ -59,6 +61,12 @@ class Jacobian(ABC):
         """S v."""
         return self.backward(self.forward(vector))
 
+    @property
+    def direct_price(self) -> float:
+        """About how many products with S cost as much as `direct_solve`; infinite past a size."""
+        side = min(self.gram_size, self.size)
+        return math.ceil(side / 25) if side <= DIRECT else math.inf
+
     def fast_solve(
         self, values: np.ndarray, shift: float, tolerance: float
     ) -> tuple[np.ndarray, int]:
@@ -66,6 +74,12 @@ class Jacobian(ABC):
 
         The `values` have a mean of zero. The caller checks x, and improves it if need be.
         """
+        if self.direct_price <= CHEAP:
+            return self.direct_solve(values, shift), 0
+        return np.zeros(self.size, float if self.real else complex), 0
+
+    def direct_solve(self, values: np.ndarray, shift: float) -> np.ndarray:
+        """That x by a factorisation, or zeros if the matrix is too large or singular."""
         from scipy.linalg import LinAlgError, cho_factor, cho_solve
 
         def inverse(matrix: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -78,7 +92,7 @@ class Jacobian(ABC):
         count, root = len(values), np.sqrt(self.weights)
         try:
             if self.size <= min(self.gram_size, DIRECT):
-                return inverse(self.matrix(), self.backward(values)), 0
+                return inverse(self.matrix(), self.backward(values))
             if self.gram_size <= DIRECT:
                 right = root * values
                 if self.gram_size > count:  # Real and imaginary parts count as samples apart.
@@ -86,10 +100,10 @@ class Jacobian(ABC):
                     found = parts[:count] + 1j * parts[count:]
                 else:
                     found = inverse(self.gram(), right)
-                return self.backward(found / np.where(root > 0, root, 1)), 0
+                return self.backward(found / np.where(root > 0, root, 1))
         except LinAlgError:
             pass  # The shift is below the rounding of S.
-        return np.zeros(self.size, float if self.real else complex), 0
+        return np.zeros(self.size, float if self.real else complex)
 
 
 class DenseJacobian(Jacobian):

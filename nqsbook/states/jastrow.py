@@ -10,6 +10,7 @@ from ..kernels.lookup import NO_VECTOR
 from ..kernels.rbm.ratios import LARGEST_LOG
 from ..limits import whole
 from ..operators.pauli import Connections
+from .outer_jacobian import OuterJacobian
 from .packing import savable
 from .state import State
 from .values import checked, gaussian
@@ -83,6 +84,14 @@ class Jastrow(State):
 
         return in_batches(logs, spins, 2 * self.sites)
 
+    @cached_property
+    def _real_parts(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.a.real.copy(), self.couplings.real / 2
+
+    def _log_moduli(self, spins: np.ndarray) -> np.ndarray:
+        (a, halves), x = self._real_parts, spins.astype(float)
+        return np.vecdot(x, a + x @ halves)
+
     def derivatives(self, spins: np.ndarray) -> np.ndarray:
         i, j = np.triu_indices(self.sites, 1)
         return np.hstack([spins, spins.take(i, 1) * spins.take(j, 1)]).astype(float)
@@ -101,6 +110,18 @@ class Jastrow(State):
             change = 2 * (inside - pulls[sites].sum(axis=0))
             values += elements * np.exp(np.minimum(change.real, LARGEST_LOG) + 1j * change.imag)
         return values
+
+    def linearise(
+        self,
+        spins: np.ndarray,
+        weights: np.ndarray,
+        terms: Connections,
+        vector: np.ndarray = NO_VECTOR,
+    ) -> tuple[np.ndarray, OuterJacobian]:
+        n, pairs = self.sites, np.triu_indices(self.sites, 1)
+        places = np.r_[np.full(n, n), pairs[0]], np.r_[:n, pairs[1]]
+        jacobian = OuterJacobian(self, spins, weights, spins, places)
+        return self.local_values(spins, terms, vector), jacobian
 
 
 def _split(parameters: np.ndarray, sites: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..kernels.lookup import NO_VECTOR
 from ..limits import positive, whole
+from ..operators.pauli import Connections
+from .outer_jacobian import OuterJacobian
 from .packing import savable
 from .state import State
 from .values import checked, fixed_phases, gaussian
@@ -83,12 +86,27 @@ class TwoLayer(State):
 
         return in_batches(logs, spins, self.sites + self.hidden)
 
+    def _tanh_and_slope(self, spins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        tanh = np.tanh(self.b + spins @ self.weights)
+        return tanh, self.readout * (1 - tanh**2)
+
     def derivatives(self, spins: np.ndarray) -> np.ndarray:
         o = np.empty((len(spins), self.sites + 2, self.hidden))
-        o[:, 0] = tanh = np.tanh(self.b + spins @ self.weights)
-        o[:, 1] = slope = self.readout * (1 - tanh**2)
-        np.multiply(spins[:, :, None].astype(float), slope[:, None], out=o[:, 2:])
+        o[:, 0], o[:, 1] = self._tanh_and_slope(spins)
+        np.multiply(spins[:, :, None].astype(float), o[:, 1:2].copy(), out=o[:, 2:])
         return o.reshape(len(spins), self.size)
+
+    def linearise(
+        self,
+        spins: np.ndarray,
+        weights: np.ndarray,
+        terms: Connections,
+        vector: np.ndarray = NO_VECTOR,
+    ) -> tuple[np.ndarray, OuterJacobian]:
+        n, m, columns = self.sites, self.hidden, np.hstack(self._tanh_and_slope(spins))
+        places = np.r_[n, n, :n].repeat(m), np.r_[:m, np.tile(np.arange(m, 2 * m), n + 1)]
+        jacobian = OuterJacobian(self, spins, weights, columns, places)
+        return self.local_values(spins, terms, vector), jacobian
 
     def _described(self) -> str:
         return f"{self.hidden} hidden units"

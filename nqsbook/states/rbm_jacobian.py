@@ -14,7 +14,7 @@ from ..kernels.rbm.local import evaluate
 from ..operators.pauli import Connections, PauliSum
 from .jacobian import Jacobian, require_dense
 from .rbm_moments import add_moments, pair_index
-from .rbm_solve import MANY_SAMPLES, solve_in_single_precision
+from .rbm_solve import MANY_SAMPLES, direct_price, solve_in_single_precision
 
 _SLICE = 2**22  # Entries in one temporary array.
 
@@ -62,6 +62,10 @@ class RBMJacobian(Jacobian):
     def times(self, vector: np.ndarray) -> np.ndarray:
         room = np.empty(len(self.weights), complex)
         return self.from_block(self._product(self.to_block(vector), room, products.BOTH))
+
+    @property
+    def direct_price(self) -> float:
+        return direct_price(self.gram_size, self.size)
 
     def fast_solve(
         self, values: np.ndarray, shift: float, tolerance: float

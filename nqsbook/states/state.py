@@ -216,7 +216,11 @@ class State(ABC):
         Returns:
             The noted spins, in shape (chains, length, kept, N).
         """
-        return sweep_walkers(self.log_psi, walkers, powers, moves, record, rng)
+        return sweep_walkers(self._log_moduli, walkers, powers, moves, record, rng)
+
+    def _log_moduli(self, spins: np.ndarray) -> np.ndarray:
+        """Numbers whose real part is log |ψ|, which is all that a sweep needs."""
+        return self.log_psi(spins)
 
     @property
     def guide(self) -> State:

@@ -81,7 +81,5 @@ class SharedJacobian(Jacobian):
     def gram_size(self) -> int:
         return self._merged.gram_size
 
-    def fast_solve(
-        self, values: np.ndarray, shift: float, tolerance: float
-    ) -> tuple[np.ndarray, int]:
-        return self._merged.fast_solve(self._averaged(values), shift, tolerance)
+    def direct_solve(self, values: np.ndarray, shift: float) -> np.ndarray:
+        return self._merged.direct_solve(self._averaged(values), shift)
