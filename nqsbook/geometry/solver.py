@@ -19,9 +19,9 @@ Memory = dict[str, np.ndarray]
 
 MARGIN = 0.9  # Single precision aims this far below the tolerance, to leave room for rounding.
 FRESH_ITERATIONS = 3  # About what a new dense factor needs.
-# The next solution from the last few. The longest fits a parabola to four, which damps their noise.
-EXTRAPOLATION = (), (1,), (2, -1), (3, -3, 1), (2.25, -0.75, -1.25, 0.75)
-POLISH = 0.3  # Below one over the largest eigenvalues that a dense preconditioner leaves.
+# How many earlier solutions to fit. A short window follows them, and a long one damps their noise.
+WINDOWS = 3, 5, 12
+POLISH = 0.5  # The share of a preconditioned residual that is safe to add unchecked.
 FEW_UPDATES = 12  # Up to this many leave an updated residual as good as one computed anew.
 DIRECT_STEPS = 15  # Steps that go straight to the direct solve after one has needed it.
 
@@ -48,17 +48,19 @@ def solve(
             return x
         aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
         allowed = aim * size
+        many = shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE
+        if many and not memory.get("direct", 0):
+            x, left = _solve_many_samples(fisher, force, shift, allowed, memory)
+            if left <= allowed and memory["iterations"] <= FEW_UPDATES:
+                return x
         values = fisher.values_behind(force) if values is None else values
         values = fisher.centred(values) / size if shift and values is not None else None
         jacobian = fisher.jacobian
         price = math.inf if values is None else jacobian.direct_price
-        if memory.get("direct", 0) and price < math.inf:
-            memory["direct"], price = np.asarray(memory["direct"] - 1), 0
-        elif shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE:
-            x, left = _solve_many_samples(fisher, force, shift, allowed, memory)
-            if left <= allowed and memory["iterations"] <= FEW_UPDATES:
-                return x
-        elif values is not None:
+        if memory.get("direct", 0):
+            memory["direct"] = np.asarray(memory["direct"] - 1)
+            price = price if math.isinf(price) else 0
+        elif values is not None and not many:
             x, done = jacobian.fast_solve(values, shift, aim)
             x, memory["iterations"] = size * x, np.array(done)
         for attempts_left in range(4, -1, -1):
@@ -133,7 +135,7 @@ def _solve_many_samples(
 
     # Without sampling noise the solution moves smoothly, so the last ones predict it.
     earlier = memory.get("solutions", np.zeros((0, len(force)), _dtype(fisher)))
-    guess = np.array(EXTRAPOLATION[len(earlier)]) @ earlier
+    guess = _predicted(earlier, memory.get("factor"))
     x, residual = np.zeros_like(guess), force.astype(guess.dtype)
     # An old factor serves until its extra iterations would have paid for a new one.
     credit, done = int(memory.get("credit", 0)), False
@@ -148,8 +150,23 @@ def _solve_many_samples(
         improve(guess * (credit <= 0), 200)
     # The last residual gives a better solution for free, which often spares the next step any work.
     polished = x + POLISH * precondition(residual)
-    memory["solutions"] = np.vstack([polished, earlier[: len(EXTRAPOLATION) - 2]])
+    memory["solutions"] = np.vstack([polished, earlier[: max(WINDOWS)]])
     return x, float(np.linalg.norm(residual))
+
+
+def _predicted(earlier: np.ndarray, factor: np.ndarray | None) -> np.ndarray:
+    """The next solution on a parabola, from the window that best foretold the latest one."""
+
+    def fitted(rows: np.ndarray) -> np.ndarray:
+        times = np.vander(np.arange(1.0, len(rows) + 1), min(3, len(rows)), increasing=True)
+        return np.linalg.pinv(times)[0] @ rows if len(rows) else rows.sum(axis=0)
+
+    if factor is None or len(earlier) <= min(WINDOWS):
+        return fitted(earlier)
+    misses = np.array([earlier[0] - fitted(earlier[1 : 1 + window]) for window in WINDOWS])
+    misses = (misses / (abs(misses).max() or 1)).astype(factor.dtype)
+    residuals = factor @ (misses.conj() @ factor).conj().T
+    return fitted(earlier[: WINDOWS[np.linalg.norm(residuals, axis=0).argmin()]])
 
 
 def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
