@@ -1,12 +1,14 @@
 """What the paper and the slides say about first-order methods."""
 
 from collections.abc import Iterable
+from functools import reduce
+from operator import and_
 
 import numpy as np
 
 from nqsbook.claims.common import TOP, listed
 from nqsbook.claims.framework import Finding, claim
-from nqsbook.claims.intervals import Truth, median, share, typical
+from nqsbook.claims.intervals import Interval, Truth, median, share, typical
 from nqsbook.claims.ring import movement
 from nqsbook.runs import Results, paper
 from nqsbook.runs.engine.experiment import Experiment
@@ -51,8 +53,13 @@ def _arm(results: Results, arm: str) -> np.ndarray:
 
 
 def _failed(results: Results, field: float, methods: Iterable[str]) -> np.ndarray:
-    races = (RERACED[name] if field == ORDERED else race(field, name) for name in methods)
-    return _finals(results, races).ravel() >= SUCCESS
+    return _finals(results, (race(field, name) for name in methods)).ravel() >= SUCCESS
+
+
+def _failure_rate(results: Results, field: float, method: str) -> Interval:
+    """From the larger set of seeds, where there is one."""
+    run = RERACED[method] if field == ORDERED and method in RERACED else race(field, method)
+    return share(results[run]["final"] >= SUCCESS)
 
 
 @claim(
@@ -248,12 +255,11 @@ def rmsprop_as_low(results: Results) -> Finding:
 def first_order_fails(results: Results) -> Finding:
     each, pooled, texts = Truth.of(False), Truth.of(False), []
     for field in FIELDS:
-        failed = np.transpose([_failed(results, field, [name]) for name in ORDINARY])
-        sr, together = share(_failed(results, field, ["SR"])), share(failed.ravel())
-        each |= (share(failed) >= 0.25) & (sr < 0.5)
-        pooled |= (together >= 0.25) & (sr < 0.5)
-        texts.append(f"{together:.0%} at h = {field:g}, against {sr:.0%} for SR")
-    measured = f"SGD, AdaGrad, RMSProp and Adam together fail in {'; '.join(texts)}."
+        sr, *rates = (_failure_rate(results, field, name) for name in ("SR", *ORDINARY))
+        each |= reduce(and_, (rate >= 0.25 for rate in rates), sr < 0.5)
+        pooled |= (share(_failed(results, field, ORDINARY)) >= 0.25) & (sr < 0.5)
+        texts.append(f"{listed(rates, '.0%')} at h = {field:g}, against {sr:.0%} for SR")
+    measured = f"SGD, AdaGrad, RMSProp and Adam fail in {'; '.join(texts)}."
     return Finding(measured, each, pooled, "They often fail together, but not each of them does.")
 
 

@@ -49,7 +49,8 @@ def solve(
         aim, limit = MARGIN * tolerance, min(MAX_ITERATIONS, 20 * len(x))
         allowed = aim * size
         many = shift and MANY_SAMPLES * len(x) < len(fisher.samples.weights) and len(x) <= MAX_DENSE
-        if many and not memory.get("direct", 0):
+        direct = memory.get("direct", 0)
+        if many and not direct:
             x, left = _solve_many_samples(fisher, force, shift, allowed, memory)
             if left <= allowed and memory["iterations"] <= FEW_UPDATES:
                 return x
@@ -57,9 +58,10 @@ def solve(
         values = fisher.centred(values) / size if shift and values is not None else None
         jacobian = fisher.jacobian
         price = math.inf if values is None else jacobian.direct_price
-        if memory.get("direct", 0):
+        if direct:
             memory["direct"] = np.asarray(memory["direct"] - 1)
-            price = price if math.isinf(price) else 0
+        if direct and price < math.inf:
+            price = 0
         elif values is not None and not many:
             x, done = jacobian.fast_solve(values, shift, aim)
             x, memory["iterations"] = size * x, np.array(done)

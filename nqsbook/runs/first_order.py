@@ -244,6 +244,7 @@ RESCUES = {
 RERACED = {
     method: replace(race(ORDERED, method), seeds=range(33_000, 33_048))
     for method in ("SR", *ORDINARY)
+    if method != "SGD"  # Its weights blow up, which is slow, and eight failures of eight settle it.
 }
 SMALL_FIELDS = (0.0, 0.2, 0.4)
 STICKING = [
