@@ -174,7 +174,7 @@ def test_a_single_precision_factor_takes_an_exact_sum_past_its_rounding():
     fisher = fisher_of(12, 0.5, 0.05, nq.FullSum())
     size, memory = np.linalg.norm(fisher.gradient), {"iterations": np.array(0)}
     for allowed in (1e-4, 1e-8, 1e-11):
-        x, left = solver._solve_many_samples(
+        x, left = solver.solve_many_samples(
             fisher, fisher.gradient, 1e-3, allowed * size / 2, memory
         )
         assert left / size == pytest.approx(true_residual(fisher, x, 1e-3), abs=1e-13)
