@@ -83,6 +83,7 @@ def solve_many_samples(
 
 def _predicted(earlier: np.ndarray, factor: np.ndarray | None) -> np.ndarray:
     """The next solution on a parabola, from the window that best foretold the latest one."""
+    from scipy.linalg import get_blas_funcs
 
     def fitted(rows: np.ndarray) -> np.ndarray:
         times = np.vander(np.arange(1.0, len(rows) + 1), min(3, len(rows)), increasing=True)
@@ -90,10 +91,11 @@ def _predicted(earlier: np.ndarray, factor: np.ndarray | None) -> np.ndarray:
 
     if factor is None or len(earlier) <= min(WINDOWS):
         return fitted(earlier)
+    times_factor = partial(get_blas_funcs("trmv", [factor]), factor, lower=True)
     misses = np.array([earlier[0] - fitted(earlier[1 : 1 + window]) for window in WINDOWS])
-    misses = (misses / (abs(misses).max() or 1)).astype(factor.dtype)
-    residuals = factor @ (misses.conj() @ factor).conj().T
-    return fitted(earlier[: WINDOWS[np.linalg.norm(residuals, axis=0).argmin()]])
+    misses /= abs(misses).max() or 1
+    residuals = [np.linalg.norm(times_factor(times_factor(miss, trans=2))) for miss in misses]
+    return fitted(earlier[: WINDOWS[np.argmin(residuals)]])
 
 
 def _dense_factor(fisher: FisherOperator, shift: float) -> np.ndarray:
