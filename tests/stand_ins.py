@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from nqsbook.runs import MissingResultError, Result, Store, published
+from nqsbook.runs import MissingResultError, Result, Store, paper, published
 from nqsbook.runs.engine.schedule import with_needs
 from nqsbook.runs.ensembles import ENSEMBLES, SEEDS, member
+from nqsbook.runs.first_order import Trials, final
 from nqsbook.runs.training import RandomState, Repetition, Spectrum, Training
 
 read = cache(Store.shipped().__getitem__)
@@ -56,6 +57,9 @@ class Published:
             raise MissingResultError
         if isinstance(run, Training):
             return self._energies(run)
+        if isinstance(run, Trials):
+            drawn = paper.ring_rmsprop(run.field, run.optimizer.rate)
+            return {"final": final(self._energies(drawn)["energy"][None])}
         field = source.model.coupling if run.epoch else 1.0
         where = {"field": field, "epoch": run.epoch}
         points = [published("fig2b_spectra", **where)]

@@ -13,9 +13,14 @@ from nqsbook.runs.engine.schedule import with_needs
 from nqsbook.runs.training import Model, Spectrum, Training
 
 STORE = Store.shipped()
-# An ensemble is shipped whole or not at all.
+# An ensemble may be shipped in part. Its claims are then undecided until they have five seeds.
 PENDING = {name for name, runs in ensembles.TARGETS.items() if not all(r in STORE for r in runs)}
 EVERYTHING = with_needs(r for name, runs in targets().items() if name not in PENDING for r in runs)
+EVERYTHING |= {
+    name: run
+    for name, run in with_needs(r for name in PENDING for r in ensembles.TARGETS[name]).items()
+    if run in STORE
+}
 PAPER = with_needs(run for runs in paper.TARGETS.values() for run in runs)
 
 # E₀ of the ring of 28 from its free-fermion modes, written out apart from the package.

@@ -14,6 +14,8 @@ def ending_at(level, rule="PaperRMSProp"):
         result = results[run]
         if type(getattr(run, "optimizer", None)).__name__ != rule:
             return result
+        if "final" in result:
+            return finals(lambda run: level)(results, run)
         excess = (result["energy"][0] - result["exact"]) * np.r_[1, np.full(run.steps - 1, level)]
         return {**result, "energy": result["exact"] + excess}
 

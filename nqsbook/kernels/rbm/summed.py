@@ -193,7 +193,7 @@ def _task(task: int, o: Summed, v: np.ndarray, u: np.ndarray, way: int, centre: 
             stop += 1
         _open_head(o.spins[first], kept, o.turns, v, head)
         total += _run(o, task, first, stop, u, way, centre)
-        kept = np.int64(o.shared[stop]) if stop < end else 0
+        kept = int(o.shared[stop]) if stop < end else 0
         _close_head(o.spins[first], kept, head, out)
         first = stop
     for b in range(v.shape[1]):
