@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nqsbook.runs import paper, published, small
+from nqsbook.runs import paper, small, xxz
 from nqsbook.runs.training import Spectrum, Training
 
 
@@ -66,13 +66,12 @@ def at_next_delta(results, run):
     return results[paper.xxz((run.source.model.coupling + 2) % 3 - 1).spectrum(run.epoch)]
 
 
-def as_published(results, run):
-    """The published spectra of Fig. 9, in place of ours."""
+def next_exact_delta(results, run):
+    """Each run of Fig. 9 in place of the one before it."""
     model = getattr(run.source, "model", None)
     if not model:
         return results[run]
-    points = published("fig9b_spectra", delta=model.coupling, epoch=run.epoch)
-    return {"eigenvalues": np.interp(np.arange(2464) + 1, points["index"], points["eigenvalue"])}
+    return results[xxz.exact((model.coupling + 2) % 4 - 1).spectrum(run.epoch)]
 
 
 TOO_HIGH = with_values(energy=lambda energy, run: 0.99 * energy)
@@ -110,7 +109,7 @@ WRONG = {
     "xxz-spectra": at_next_delta,
     "xxz-ferromagnet": SMOOTH,
     "xxz-small-step": SMOOTH,
-    "exact-spectra": as_published,
+    "exact-spectra": next_exact_delta,
     "exact-gapped-smooth": spectra(stepped),
     "exact-ferromagnet": with_values(mean=lambda mean, run: np.ones_like(mean)),
     "prediction-universal": at_field(lambda h: 1.0),
