@@ -92,8 +92,9 @@ class TwoLayer(State):
 
     def derivatives(self, spins: np.ndarray) -> np.ndarray:
         o = np.empty((len(spins), self.sites + 2, self.hidden))
-        o[:, 0], o[:, 1] = self._tanh_and_slope(spins)
-        np.multiply(spins[:, :, None].astype(float), o[:, 1:2].copy(), out=o[:, 2:])
+        tanh, slope = self._tanh_and_slope(spins)
+        o[:, 0], o[:, 1] = tanh, slope
+        np.multiply(spins[:, :, None].astype(float), slope[:, None], out=o[:, 2:])
         return o.reshape(len(spins), self.size)
 
     def linearise(
