@@ -64,6 +64,19 @@ def test_reweighted_draws_give_the_exact_spectrum_within_their_errors(name, seed
     assert (missed < 3 * found.errors[: len(missed)]).mean() > 0.9
 
 
+@pytest.mark.slow
+def test_the_shift_of_the_whole_spectrum_has_its_stated_error():
+    psi = STATES["deep ferromagnet"]()
+    exact = nq.fisher_spectrum(psi)
+    count, shifts, errors = nq.rank(exact), [], []
+    for seed in range(30):
+        ladder = converged.Ladder(psi, None, 2.0, np.random.default_rng(seed))
+        stage = converged._grown(None, 2**14, ladder, lambda draws: None)
+        shifts.append(np.log10(stage.values[:count] / exact[:count]).mean())
+        errors.append(stage.factored[1])
+    assert 0.6 < np.std(shifts) / np.mean(errors) < 1.5
+
+
 @pytest.mark.parametrize(
     "shape, beta",
     [

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..montecarlo.estimators import average
 from ..montecarlo.faithful import CHEAP_SUM, LENGTH, can_sum
 from ..montecarlo.ladder import CHAINS, Ladder
 from ..montecarlo.samplers import FullSum, sample
@@ -27,6 +28,8 @@ QUIET = 3000  # Parameters.
 ACCURACY = 0.05
 RESOLVED = 0.5
 """An eigenvalue with a larger error, in decades, is not resolved."""
+PROBES = 8
+SURE = 3  # Standard errors of a shift of the whole spectrum that must fit into the accuracy.
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,24 +119,37 @@ def _summed(psi: State) -> FisherOperator:
 
 @dataclass(frozen=True, eq=False)
 class _Stage:
-    """The mean of S over the `draws` so far."""
+    """The mean of S over the `draws` so far, and the `latest` batch of them."""
 
     matrix: np.ndarray
     draws: int
     fault: str
+    latest: FisherOperator
 
     @cached_property
     def values(self) -> np.ndarray:
         return eigenvalues(self.matrix.copy(), len(self.matrix))
 
     @cached_property
-    def pivots(self) -> np.ndarray:
-        """Numbers with the same product as the eigenvalues, for a tenth of the work."""
-        from scipy.linalg import cholesky
+    def factored(self) -> tuple[np.ndarray, float]:
+        """Numbers with the same product as the eigenvalues, for a tenth of the work, and the
+        standard error of the mean of log₁₀ λ.
+
+        Noise in the weights of the rungs moves all eigenvalues together, which the change between
+        two stages can miss by chance. As δ log det S = tr S⁻¹ δS, that shift is the noise in the
+        mean of O S⁻¹ O†, which a few random vectors give well enough.
+        """
+        from scipy.linalg import cholesky, solve_triangular
 
         shifted = self.matrix.copy()
         shifted[np.diag_indices(len(shifted))] += RANK_THRESHOLD + 1e-14 * shifted.trace().real
-        return cholesky(shifted.T, overwrite_a=True, check_finite=False).diagonal().real ** 2
+        factor = cholesky(shifted.T, overwrite_a=True, check_finite=False)
+        pivots, samples = factor.diagonal().real ** 2, self.latest.samples
+        probes = np.random.default_rng(0).choice([-1.0, 1.0], (len(factor), PROBES))
+        probes = solve_triangular(factor, probes, check_finite=False).conj()
+        leverages = sum(abs(self.latest.forward(probe)) ** 2 for probe in probes.T) / PROBES
+        error = average(leverages, samples).error * math.sqrt(samples.draws[0].size / self.draws)
+        return pivots, error / math.log(10) / max(1, rank(pivots, 2 * RANK_THRESHOLD))
 
 
 def _grown(stage: _Stage | None, wanted: float, ladder: Ladder, report: Callable) -> _Stage:
@@ -145,13 +161,13 @@ def _grown(stage: _Stage | None, wanted: float, ladder: Ladder, report: Callable
     length = max(4, math.ceil((wanted - draws) / (batches * row)))
     for _ in range(batches):
         samples = ladder.draw(length, stride=math.ceil(LENGTH / length))
-        matrix = FisherOperator(ladder.psi, samples).matrix()
+        matrix = (latest := FisherOperator(ladder.psi, samples)).matrix()
         matrix *= length * row
         matrix += total
         total, draws, fault = matrix, draws + length * row, fault or samples.fault
         report(length * row)
     matrix /= draws
-    return _Stage(matrix, draws, fault)
+    return _Stage(matrix, draws, fault, latest)
 
 
 def _sampled_matrix(psi: State, seed: int, accuracy: float) -> tuple[np.ndarray, SpectrumEstimate]:
@@ -174,11 +190,13 @@ def _sampled_matrix(psi: State, seed: int, accuracy: float) -> tuple[np.ndarray,
             now = _grown(before, wanted, ladder, bar.update)
             growth, room = now.draws / before.draws, most / now.draws
             last = room < 1.5 or bool(now.fault)
-            bias = np.log10(now.pivots / before.pivots).sum() / (growth - 1)
+            pivots, shift = now.factored
+            count = max(1, rank(pivots, 2 * RANK_THRESHOLD))
+            bias = np.log10(pivots / before.factored[0]).sum() / (growth - 1) / count
             excess = 1.0
-            # Eigenvalues cost the most, so they wait until the mean bias allows them to pass.
-            if bias <= accuracy * max(1, rank(now.pivots, 2 * RANK_THRESHOLD)) or last:
-                errors = _errors(before.values, now.values, growth)
+            # Eigenvalues cost the most, so they wait until their mean error allows them to pass.
+            if max(bias, shift) + SURE * shift <= accuracy or last:
+                errors = _errors(before.values, now.values, growth, shift)
                 found = SpectrumEstimate(now.values, errors, now.draws, now.fault)
                 excess = max(found.median_error / accuracy, errors.max() / RESOLVED)
                 if excess <= 1 or last:
@@ -187,7 +205,7 @@ def _sampled_matrix(psi: State, seed: int, accuracy: float) -> tuple[np.ndarray,
             bar.total = wanted
 
 
-def _errors(fewer: np.ndarray, more: np.ndarray, growth: float) -> np.ndarray:
+def _errors(fewer: np.ndarray, more: np.ndarray, growth: float, least: float = 0.0) -> np.ndarray:
     """The error of log₁₀ λ in `more`, from its change since `growth` times fewer draws.
 
     Noise lowers the mean of log λ by an amount that falls as 1/draws, and spreads the
@@ -203,4 +221,6 @@ def _errors(fewer: np.ndarray, more: np.ndarray, growth: float) -> np.ndarray:
     errors = bias / (growth - 1) + (change - bias) / (math.sqrt(growth) - 1)
     # One change can be small by chance, so its neighbours and the typical error count too.
     nearby = np.sqrt(np.maximum(errors**2, uniform_filter1d(errors**2, 9)))
-    return np.pad(np.maximum(nearby, np.median(nearby[settled])), (0, len(more) - count))
+    return np.pad(
+        np.maximum(nearby, max(least, np.median(nearby[settled]))), (0, len(more) - count)
+    )
