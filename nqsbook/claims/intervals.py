@@ -1,7 +1,7 @@
 """Intervals over seeds, and comparisons whose answer may be that the seeds do not tell."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -162,3 +162,16 @@ def typical(results: Results, measure: Callable[[Results], Any]) -> Interval:
         measure: Takes one seed's results, read like the book's own, and returns numbers.
     """
     return median(each_seed(results, measure))
+
+
+def typical_of_each[T](
+    results: Results, measure: Callable[[Results, T], Any], items: Iterable[T]
+) -> Interval:
+    """A row of `typical` for each item, over all the seeds that this item has."""
+
+    def row_of(item: T) -> Interval:
+        return typical(results, lambda seed: measure(seed, item))
+
+    rows = [*map(row_of, items)]
+    low, centre, high = map(np.array, zip(*((row.low, row.centre, row.high) for row in rows)))
+    return Interval(low, centre, high, min(row.seeds for row in rows))

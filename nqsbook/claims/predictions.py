@@ -5,7 +5,7 @@ from itertools import product
 
 from nqsbook.claims.common import KINK, SMOOTH, listed
 from nqsbook.claims.framework import Finding, claim
-from nqsbook.claims.intervals import Interval, typical
+from nqsbook.claims.intervals import Interval, typical, typical_of_each
 from nqsbook.claims.ring import RINGS, SHAPES, SIZE, STEP, of_spectra
 from nqsbook.geometry.measures import rank
 from nqsbook.runs import Results, measures
@@ -89,8 +89,8 @@ def prediction_product(results: Results) -> Finding:
 def prediction_rank(results: Results) -> Finding:
     ordered = [ring(0.6), square(1.5), xxz(-1.0)]
     others = [*RINGS[2:], *map(square, (3.0, 4.5, 6.0)), xxz(0.0), xxz(1.0)]
-    sampled = typical(results, lambda s: [rank(eigenvalues(s, r)) / r.size for r in ordered])
-    true = typical(results, lambda s: [rank(true_eigenvalues(s, r)) / r.size for r in ordered])
+    sampled = typical_of_each(results, lambda s, r: rank(eigenvalues(s, r)) / r.size, ordered)
+    true = typical_of_each(results, lambda s, r: rank(true_eigenvalues(s, r)) / r.size, ordered)
     rest = typical(results, lambda s: min(rank(eigenvalues(s, r)) / r.size for r in others))
     separated = (sampled < 0.5) & (rest > 0.5)
     return Finding(

@@ -9,7 +9,7 @@ import numpy as np
 from nqsbook.claims import common
 from nqsbook.claims.common import KINK, SMOOTH, TOP, WINDOW, listed
 from nqsbook.claims.framework import Finding, claim
-from nqsbook.claims.intervals import Interval, typical
+from nqsbook.claims.intervals import Interval, typical, typical_of_each
 from nqsbook.geometry.measures import rank
 from nqsbook.runs import Results, measures
 from nqsbook.runs.measures import drop, eigenvalues, gap, largest_drop, spread
@@ -30,7 +30,7 @@ def of_spectra(
     results: Results, fields: Sequence[float], measure: Callable[[np.ndarray], Any]
 ) -> Interval:
     """A measure of the ring's last sampled spectrum at each field, over the seeds."""
-    return typical(results, lambda seed: [measure(eigenvalues(seed, ring(h))) for h in fields])
+    return typical_of_each(results, lambda seed, h: measure(eigenvalues(seed, ring(h))), fields)
 
 
 def stray_weight(seed: Results) -> float:

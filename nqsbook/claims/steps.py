@@ -7,7 +7,7 @@ import numpy as np
 
 from nqsbook.claims.common import KINK, TOP, WINDOW, listed
 from nqsbook.claims.framework import Finding, claim
-from nqsbook.claims.intervals import Interval, each_seed, median, typical
+from nqsbook.claims.intervals import Interval, each_seed, median, typical, typical_of_each
 from nqsbook.claims.ring import GHZ, RINGS, SIZE, STEP, ring_claim, stray_weight
 from nqsbook.runs import Results, measures, steps
 from nqsbook.runs.measures import couplings, drop, eigenvalues, gap, largest_drop, overlap
@@ -80,7 +80,7 @@ def steps_any_alpha(results: Results) -> Finding:
         first = min(drop(eigenvalues(seed, run, 0), k) for k in (SITES, STEP))
         return first, *largest_drop(eigenvalues(seed, run), SITES)
 
-    found = typical(results, lambda s: [measure(s, steps.with_alpha(a)) for a in steps.ALPHAS])
+    found = typical_of_each(results, measure, map(steps.with_alpha, steps.ALPHAS))
     every, wide = (
         (part[:, 0] >= 10) & part[:, 1].near(STEP) & (part[:, 2] >= KINK)
         for part in (found, found[1:])

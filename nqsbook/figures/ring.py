@@ -10,7 +10,7 @@ import nqsbook as nq
 from nqsbook.figures import style
 from nqsbook.figures.training import LIMITS
 from nqsbook.runs import Results, paper, published
-from nqsbook.runs.ensembles import MOST_SEEDS, Member
+from nqsbook.runs.ensembles import FIG2_SEEDS, Member
 from nqsbook.runs.measures import eigenvalues
 
 FRAMES = (0, 5, 25, 100, 300)  # The epochs at which a live run of 300 steps is drawn.
@@ -42,7 +42,7 @@ def seed_spread(results: Results, top: int = 500) -> Figure:
     figure, axes = style.panels(2, 2, sharex=True, sharey=True)
     for ax, field in zip(axes, paper.FIELDS[1:]):
         run, colour = paper.ring(field), style.field_colour(field)
-        seeds = np.array([eigenvalues(Member(results, k), run)[:top] for k in range(MOST_SEEDS)])
+        seeds = np.array([eigenvalues(Member(results, k), run)[:top] for k in range(FIG2_SEEDS)])
         middle, points = np.median(seeds, axis=0), published("fig2c_converged", field=field)
         ax.plot(np.arange(top) + 1, (seeds / middle).T, color=colour, lw=0.6, alpha=0.6)
         index, values = (points[name][points["index"] <= top] for name in ("index", "eigenvalue"))

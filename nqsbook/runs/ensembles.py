@@ -17,7 +17,7 @@ from nqsbook.runs.engine.store import MissingResultError
 from nqsbook.runs.training import RandomState, Repetition, Spectrum, Training
 from nqsbook.runs.true_spectra import TrueSpectrum
 
-SEEDS, MOST_SEEDS = 5, 10
+SEEDS, FIG2_SEEDS, MOST_SEEDS = 5, 10, 60
 FIRST_SEED, SPACING = 10_000, 1000
 
 
@@ -122,9 +122,17 @@ ENSEMBLES: dict[str, list[Experiment]] = {
 DOUBLED = "fig2-seeds", "fig5-seeds", "alphas-seeds"
 
 TARGETS = {
-    name: [member(run, k) for k in range(MOST_SEEDS if name in DOUBLED else SEEDS) for run in runs]
+    name: [member(run, k) for k in range(FIG2_SEEDS if name in DOUBLED else SEEDS) for run in runs]
     for name, runs in ENSEMBLES.items()
 }
+
+# In two claims a single run still straddled the criterion, so it has these further members.
+# Those from 20 to 24 would share their seeds with the first-order trials.
+FURTHER = {
+    paper.ring(1.4).spectrum(): range(10, 20),
+    **dict.fromkeys(_spectra([steps.with_alpha(1)]), range(30, MOST_SEEDS)),
+}
+TARGETS["further-seeds"] = [member(run, k) for run, members in FURTHER.items() for k in members]
 
 
 def originals() -> dict[str, list[Experiment]]:
