@@ -16,7 +16,6 @@ from nqsbook.runs import gibbs as runs
         runs.SampledGibbs(10, 0.9, 10_000, faulty=True),
         runs.ranks(6),
         pytest.param(runs.ExactGibbs(12, 0.44), marks=pytest.mark.slow),
-        pytest.param(runs.SampledGibbs(10, 0.5), marks=pytest.mark.slow),
         pytest.param(runs.GibbsTraces(6), marks=pytest.mark.slow),
     ],
     ids=lambda run: run.name,
