@@ -17,7 +17,7 @@ from nqsbook.cli import main
 from nqsbook.runs import Store, paper, published
 from nqsbook.runs.engine.schedule import with_needs
 from nqsbook.runs.engine.seeds import Repeated, with_seed
-from nqsbook.runs.ensembles import TARGETS, Member
+from nqsbook.runs.ensembles import ENSEMBLES, TARGETS, Member
 from nqsbook.runs.measures import eigenvalues
 from nqsbook.runs.true_spectra import TrueSpectrum
 
@@ -29,7 +29,7 @@ WRONG = {
     for name, change in runpy.run_path(str(path))["WRONG"].items()
 }
 OPPOSITE = {"reproduced", "not reproduced"}
-SHIPPED, COMPLETED = Completed(), Completed(*TARGETS)
+SHIPPED, COMPLETED = Completed(), Completed(*ENSEMBLES)
 
 
 @cache

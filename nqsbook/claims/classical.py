@@ -5,7 +5,7 @@ import numpy as np
 from nqsbook.claims.framework import Finding, claim
 from nqsbook.claims.intervals import each_seed, median
 from nqsbook.runs import Results
-from nqsbook.runs.classical import ADAPTIVE, COUNTED, RACES, RINGS, SPECTRA
+from nqsbook.runs.classical import ADAPTIVE, COUNTED, COUNTED_SPECTRA, RACES, RINGS
 
 
 def _upper_half(spectrum: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def shape_distance(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _digit_spectra(results: Results) -> list[np.ndarray]:
-    return [results[run]["eigenvalues"] for runs in SPECTRA.values() for run in runs]
+    return [results[run]["eigenvalues"] for run in COUNTED_SPECTRA]
 
 
 @claim(
@@ -35,7 +35,7 @@ def _digit_spectra(results: Results) -> list[np.ndarray]:
     source="slides",
     statement="In classical machine learning the Fisher spectrum is usually smooth.",
     published="A closing remark, with no data.",
-    criterion="For six RBMs fitted to digits, the top 1232 eigenvalues never fall by a decade "
+    criterion="For 20 RBMs fitted to digits, the top 1232 eigenvalues never fall by a decade "
     "between an index k ≥ 10 and 1.1 k, as the ring's do at h = 2.",
     kind="interpretation",
     evidence="classical#The spectrum",
@@ -44,7 +44,7 @@ def classical_smooth(results: Results) -> Finding:
     falls = median([*map(steepest_fall, _digit_spectra(results))])
     step = steepest_fall(results[RINGS[2.0]]["eigenvalues"])
     return Finding(
-        "For six RBMs fitted to digits, the steepest fall in the upper half of the spectrum, from "
+        "For 20 RBMs fitted to digits, the steepest fall in the upper half of the spectrum, from "
         f"an index k to 1.1 k, is {falls:.2f} decades, against {step:.2f} for the ring at h = 2.",
         (falls < 1) & (step >= 1),
     )
@@ -55,7 +55,7 @@ def classical_smooth(results: Results) -> Finding:
     source="slides",
     statement="The spectrum at h = 1 resembles that of a classical model which has learned images.",
     published="By comparison with the literature (also Section II). No classical model is shown.",
-    criterion="Up to a factor, the top 1232 eigenvalues of six RBMs fitted to digits are within "
+    criterion="Up to a factor, the top 1232 eigenvalues of 20 RBMs fitted to digits are within "
     "0.3 decades of those at h = 1, and nearer to them than to those at h = 0.6 or 2. Qualified if "
     "they are only nearer.",
     kind="interpretation",
@@ -71,7 +71,7 @@ def critical_like_classical(results: Results) -> Finding:
     ordered, critical, disordered = median(apart)
     nearer = median(apart[:, 1] - apart[:, ::2].min(axis=1)) < 0
     return Finding(
-        f"After the best overall scaling, the spectra of six RBMs fitted to digits lie "
+        f"After the best overall scaling, the spectra of 20 RBMs fitted to digits lie "
         f"{critical:.2f} decades from the ring's at h = 1, {ordered:.2f} from that at h = 0.6 and "
         f"{disordered:.2f} from that at h = 2.",
         nearer & (critical < 0.3),

@@ -131,10 +131,13 @@ SPECTRA = {
     method: [DigitSpectrum(RACES[method], seed) for seed in paper.SEEDS]
     for method in ("Adam", "natural gradient")
 }
+# For the ledger: ten other seeds for each method.
+COUNTED_SPECTRA = [DigitSpectrum(RACES[m], seed) for m in SPECTRA for seed in range(35_000, 35_010)]
 RINGS = {field: paper.ring(field).spectrum() for field in (0.6, 1.0, 2.0)}
 
 TARGETS: dict[str, list[Experiment]] = {
     "digits": [*RACES.values()],
     "digits-counted": [*COUNTED.values()],
+    "digit-spectra-counted": [*COUNTED_SPECTRA],
     "digit-spectra": [*(run for runs in SPECTRA.values() for run in runs), *RINGS.values()],
 }
