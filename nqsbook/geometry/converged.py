@@ -148,7 +148,7 @@ class _Stage:
         probes = np.random.default_rng(0).choice([-1.0, 1.0], (len(factor), PROBES))
         probes = solve_triangular(factor, probes, check_finite=False).conj()
         leverages = sum(abs(self.latest.forward(probe)) ** 2 for probe in probes.T) / PROBES
-        error = average(leverages, samples).error * math.sqrt(samples.draws[0].size / self.draws)
+        error = average(leverages, samples).error * math.sqrt(samples.draws[0].size / self.draws)  # type: ignore[arg-type]
         return pivots, error / math.log(10) / max(1, rank(pivots, 2 * RANK_THRESHOLD))
 
 
