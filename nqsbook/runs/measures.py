@@ -126,7 +126,12 @@ def distance_table(
     found = {run.model.coupling: distances(results, figure, run) for run in runs}
     epochs = sorted(set().union(*found.values()))
     header = [runs[0].model.symbol, *(f"epoch {e}" for e in epochs)]
+
+    def text(decades: float) -> str:
+        # An eigenvalue of zero counts as the smallest float, hundreds of decades away.
+        return f"{decades:.3f}" if decades < 100 else "ours ends sooner"
+
     return header, [
-        [f"{coupling:g}", *(f"{row[e]:.3f}" if e in row else "not run" for e in epochs)]
+        [f"{coupling:g}", *(text(row[e]) if e in row else "not run" for e in epochs)]
         for coupling, row in found.items()
     ]
