@@ -59,7 +59,8 @@ def test_the_store_holds_every_run_and_no_other_in_under_40_mb():
     assert {path.stem for path in files} == set(EVERYTHING)
     assert sum(path.stat().st_size for path in files) < 40e6
     for run in EVERYTHING.values():
-        assert STORE[run].about["code"] and not STORE.changes(run), run
+        about = STORE[run].about
+        assert about["version"] and about["code"] and not STORE.changes(run), run
 
 
 @pytest.mark.parametrize("field", paper.FIELDS)
