@@ -35,8 +35,8 @@ def _digit_spectra(results: Results) -> list[np.ndarray]:
     source="slides",
     statement="In classical machine learning the Fisher spectrum is usually smooth.",
     published="A closing remark, with no data.",
-    criterion="For 20 RBMs fitted to digits, the top 1232 eigenvalues never fall by a decade "
-    "between an index k ≥ 10 and 1.1 k, as the ring's do at h = 2.",
+    criterion="In the median of 20 RBMs fitted to digits, the top 1232 eigenvalues never fall by a "
+    "decade between an index k ≥ 10 and 1.1 k, as the ring's do at h = 2.",
     kind="interpretation",
     evidence="classical#The spectrum",
 )
