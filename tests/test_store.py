@@ -54,6 +54,16 @@ def test_a_new_field_keeps_old_results_and_a_changed_default_is_caught(store):
         store[version(("rate", float, 0.2))]
 
 
+def test_an_untrained_state_is_computed_when_read_and_never_stored(store):
+    run = Training(Model("ising", (4,), 1.0), nq.SR(), nq.FullSum(), seed=3).spectrum(0)
+    for fresh in False, True:
+        assert run_all(store, [run], fresh) == []
+        assert [path.stem for path in store.folder.glob("*.npz")] == [run.name]
+    psi = nq.RBM.random(4, alpha=3, seed=3)
+    assert np.array_equal(store[run.source]["parameters_0"], psi.parameters)
+    assert store[run]["eigenvalues"] == pytest.approx(nq.fisher_spectrum(psi), abs=1e-12)
+
+
 def test_runs_go_longest_chain_first_and_only_once(store, toy, tmp_path):
     runs = [toy(2), toy(5), toy(7, toy(1)), toy(5)]
     assert run_all(store, runs) == run_all(store, runs) == []

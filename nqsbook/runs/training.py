@@ -80,6 +80,7 @@ class RandomState(Experiment):
     sites: int
     alpha: float = 3
     seed: int = 0
+    instant = True
 
     def rbm(self) -> nq.RBM:
         return nq.RBM.random(self.sites, alpha=self.alpha, seed=self.seed)

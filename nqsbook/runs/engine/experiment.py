@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_name
@@ -41,6 +41,9 @@ class Result(dict[str, np.ndarray]):
 
 class Experiment(ABC):
     """Base of frozen dataclasses whose fields, seed included, decide a result."""
+
+    instant: ClassVar[bool] = False
+    """Whether it is as quick to compute as to read, so that a store does not keep it."""
 
     # This signature lets each experiment name its own arguments without upsetting mypy.
     @abstractmethod

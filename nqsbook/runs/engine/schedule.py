@@ -24,11 +24,15 @@ from nqsbook.runs.engine.store import Store
 POLL_SECONDS = 0.5
 
 
+def _stored_needs(run: Experiment) -> list[Experiment]:
+    return [need for need in run.needs() if not need.instant]
+
+
 def with_needs(runs: Iterable[Experiment]) -> dict[str, Experiment]:
-    """The runs and all that they need, by name, each after its needs."""
+    """The runs and all that must be stored for them, by name, each after its needs."""
     found: dict[str, Experiment] = {}
     for run in runs:
-        found |= with_needs(run.needs())
+        found |= with_needs(_stored_needs(run))
         found[run.name] = run
     return found
 
@@ -87,7 +91,8 @@ class _Plan:
         self.outdated = self._start_afresh() if fresh else {}
         # A result outlives neither its definition nor the state that it was measured on.
         for name, run in runs.items():
-            if store.changes(run) or not all(self._is_done(need.name) for need in run.needs()):
+            needs_done = all(self._is_done(need.name) for need in _stored_needs(run))
+            if store.changes(run) or not needs_done:
                 self.outdated.setdefault(name, self._stamp(name))
         missing = {name: run for name, run in runs.items() if not self._is_done(name)}
         self.seconds = {

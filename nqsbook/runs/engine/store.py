@@ -133,9 +133,11 @@ class Store:
         return "Store()" if self.folder == SHIPPED.resolve() else repr(self)
 
     def __contains__(self, run: Experiment) -> bool:
-        return self._find(run) is not None
+        return run.instant or self._find(run) is not None
 
     def __getitem__(self, run: Experiment) -> Result:
+        if run.instant:
+            return perform(run, [self[need] for need in run.needs()])
         path = self._find(run)
         if path is None:
             raise MissingResultError(
