@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: book test lab pins clean
+.PHONY: book test thorough lab pins clean
 
 book: .venv/installed
 	$(BIN)/nqsbook build
 
 test: .venv/installed
 	$(BIN)/pytest
+
+thorough: .venv/installed
+	$(BIN)/pytest -m thorough
 
 lab: .venv/installed
 	$(BIN)/nqsbook lab

@@ -46,7 +46,7 @@ def outcomes(name, count, sampler=None):
     return (means.T - exact) / errors.T
 
 
-@pytest.mark.parametrize("count", [4, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [4, pytest.param(200, marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("name", MODELS)
 def test_default_error_bars_hold_where_sums_cannot_reach(name, count):
     deviations = outcomes(name, count)
@@ -55,7 +55,7 @@ def test_default_error_bars_hold_where_sums_cannot_reach(name, count):
     assert np.sqrt(np.nanmean(deviations**2)) > 0.5  # They hold without being padded.
 
 
-@pytest.mark.parametrize("count", [4, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [4, pytest.param(100, marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("name", MODELS)
 def test_an_explicit_sampler_is_right_or_flagged(name, count):
     deviations = outcomes(name, count, nq.Metropolis())
@@ -90,7 +90,7 @@ def test_the_energy_of_the_triangular_model_with_its_separate_modes(sampler):
     assert (sampler and found.warning) or abs(found.mean - exact.mean) <= 4 * found.error
 
 
-@pytest.mark.parametrize("count", [1, pytest.param(30, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [1, pytest.param(30, marks=pytest.mark.thorough)])
 @pytest.mark.parametrize("letters, connected", [("XX", False), ("YY", False), ("ZZ", True)])
 def test_correlations_of_a_large_ferromagnet(letters, connected, count):
     small = trained(FERROMAGNET)

@@ -29,7 +29,7 @@ def test_a_state_trained_in_a_sector(sampler):
     assert not found.warning
 
 
-@pytest.mark.parametrize("count", [3, pytest.param(60, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [3, pytest.param(60, marks=pytest.mark.thorough)])
 def test_error_bars_hold_where_sums_cannot_reach(count):
     small = trained(nq.transverse_ising(nq.chain(10), 0.8))
     exact, psi = reference.renyi(small, range(3)) + reference.renyi(small, [0]), copies(small, 2)

@@ -77,7 +77,7 @@ def test_shipped_spectra_match_the_paper(field, epoch):
     assert distance_to_figure_2(STORE, field, epoch) <= 2 * max(seeds)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_run_retrained_from_nothing_matches_the_paper():
     results = Live()
     check_energy(results, 1.0)

@@ -52,7 +52,7 @@ STATES = {
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(k, marks=pytest.mark.slow) for k in range(1, 5))]
+    "seed", [0, *(pytest.param(k, marks=pytest.mark.thorough) for k in range(1, 5))]
 )
 @pytest.mark.parametrize("name", STATES)
 def test_reweighted_draws_give_the_exact_spectrum_within_their_errors(name, seed, no_exact_sums):
@@ -64,7 +64,7 @@ def test_reweighted_draws_give_the_exact_spectrum_within_their_errors(name, seed
     assert (missed < 3 * found.errors[: len(missed)]).mean() > 0.9
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_the_shift_of_the_whole_spectrum_has_its_stated_error():
     psi = STATES["deep ferromagnet"]()
     exact = nq.fisher_spectrum(psi)

@@ -14,7 +14,7 @@ jobs:
   tests:
     name: ${{ matrix.os }}, Python ${{ matrix.python }}, ${{ matrix.versions }}
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -40,3 +40,5 @@ jobs:
           uv pip compile pyproject.toml --resolution lowest-direct --only-binary :all: --no-deps -o "$RUNNER_TEMP/oldest.txt"
           python -m pip install -r "$RUNNER_TEMP/oldest.txt"
       - run: python -m pytest
+      - if: matrix.versions == 'newest'
+        run: python -m pytest -m thorough

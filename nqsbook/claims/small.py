@@ -33,7 +33,8 @@ def kinks_from_flip(results: Results) -> Finding:
     place, moved, clean, broken, factor = typical(results, measure)
     return Finding(
         f"At N = {small.SITES} the drop after index {STEP} is {clean:.0f}-fold with the symmetry, "
-        f"and {broken:.0f}-fold without. The largest is after index {place:.0f} and {moved:.0f}.",
+        f"and {broken:.0f}-fold without. The largest drop is after index {place:.0f} with it, "
+        f"and {moved:.0f} without.",
         place.near(STEP) & (broken < KINK),
         place.near(STEP) & (factor >= 2),
         "The symmetry heightens the drop, but does not set its place.",

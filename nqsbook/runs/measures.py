@@ -128,8 +128,8 @@ def distance_table(
     header = [runs[0].model.symbol, *(f"epoch {e}" for e in epochs)]
 
     def text(decades: float) -> str:
-        # An eigenvalue of zero counts as the smallest float, hundreds of decades away.
-        return f"{decades:.3f}" if decades < 100 else "ours ends sooner"
+        # Past its rank a spectrum is rounding error, five decades below any published point.
+        return f"{decades:.3f}" if decades < 5 else "ours ends sooner"
 
     return header, [
         [f"{coupling:g}", *(text(row[e]) if e in row else "not run" for e in epochs)]
