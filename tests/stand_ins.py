@@ -1,41 +1,31 @@
 """Results that stand in for the store when a claim is tested."""
 
-import zlib
 from functools import cache
 
 import numpy as np
 
 from nqsbook.runs import MissingResultError, Result, Store, paper, published
 from nqsbook.runs.engine.schedule import with_needs
-from nqsbook.runs.ensembles import ENSEMBLES, SEEDS, member
+from nqsbook.runs.ensembles import ENSEMBLES, TARGETS
 from nqsbook.runs.first_order import Trials, final
 from nqsbook.runs.training import RandomState, Repetition, Spectrum, Training
 
 read = cache(Store.shipped().__getitem__)
+BOOK = {*with_needs(run for runs in ENSEMBLES.values() for run in runs).values()}
 
 
-class Completed:
-    """The shipped results, as if some ensembles had been run: copies of the book's, 1% apart."""
+class Shipped:
+    """The shipped results, each read once, without the ensembles that are `left_out`."""
 
-    def __init__(self, *names):
-        runs = with_needs(run for name in names for run in ENSEMBLES[name]).values()
-        self.originals = {member(run, k): run for run in runs for k in range(SEEDS)}
-        self.read = cache(self._read)
+    def __init__(self, left_out=()):
+        kept = with_needs(run for name in TARGETS.keys() - left_out for run in TARGETS[name])
+        hidden = with_needs(run for name in left_out for run in TARGETS[name])
+        self.hidden = {run for name, run in hidden.items() if name not in kept} - BOOK
 
     def __getitem__(self, run):
-        return self.read(run)
-
-    def _read(self, run):
-        if run not in self.originals or run in Store.shipped():
-            return read(run)
-        original, rng = self.originals[run], np.random.default_rng(zlib.crc32(run.name.encode()))
-        arrays, factor = dict(read(original)), rng.normal(1, 0.01)
-        if "eigenvalues" in arrays:
-            arrays["eigenvalues"] = factor * arrays["eigenvalues"]
-        for epoch in getattr(run, "measured", ()):
-            values = factor * read(original.spectrum(epoch))["eigenvalues"]
-            arrays[f"millidecades_{epoch}"] = 1000 * np.log10(values.clip(1e-20))
-        return Result(arrays, {})
+        if run in self.hidden:
+            raise MissingResultError
+        return read(run)
 
 
 class Tampered:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from stand_ins import Completed, Published, Tampered
+from stand_ins import Published, Shipped, Tampered
 
 from nqsbook.claims import Finding, Verdict, all_claims, claim, intervals, ledger, report, tally
 from nqsbook.claims.common import listed, span, within_spread
@@ -17,7 +17,7 @@ from nqsbook.cli import main
 from nqsbook.runs import Store, paper, published
 from nqsbook.runs.engine.schedule import with_needs
 from nqsbook.runs.engine.seeds import Repeated, with_seed
-from nqsbook.runs.ensembles import ENSEMBLES, TARGETS, Member
+from nqsbook.runs.ensembles import TARGETS, Member
 from nqsbook.runs.measures import eigenvalues
 from nqsbook.runs.true_spectra import TrueSpectrum
 
@@ -29,7 +29,7 @@ WRONG = {
     for name, change in runpy.run_path(str(path))["WRONG"].items()
 }
 OPPOSITE = {"reproduced", "not reproduced"}
-SHIPPED, COMPLETED = Completed(), Completed(*ENSEMBLES)
+SHIPPED = Shipped()
 
 
 @cache
@@ -77,11 +77,9 @@ def test_a_readers_repetition_counts_as_one_more_seed(tmp_path):
 @pytest.mark.parametrize("name", CLAIMS)
 def test_the_leaning_flips_on_wrong_data(name, monkeypatch):
     assert name in WRONG, "add wrong data for this claim to tests/wrong_data"
-    true = CLAIMS[name].judge(COMPLETED)
-    monkeypatch.setattr(
-        intervals, "Member", lambda _, k: Tampered(Member(COMPLETED, k), WRONG[name])
-    )
-    wrong = CLAIMS[name].judge(Tampered(COMPLETED, WRONG[name]))
+    true = CLAIMS[name].judge(SHIPPED)
+    monkeypatch.setattr(intervals, "Member", lambda _, k: Tampered(Member(SHIPPED, k), WRONG[name]))
+    wrong = CLAIMS[name].judge(Tampered(SHIPPED, WRONG[name]))
     assert wrong.leaning != true.leaning, (true.measured, wrong.measured)
 
 
@@ -113,10 +111,20 @@ def test_a_singular_sample_alone_does_not_reproduce_a_singular_s(name, rank, ver
     assert CLAIMS[name].judge(Tampered(SHIPPED, change)).leaning == verdict
 
 
-def test_the_command_in_a_row_gives_it_the_seeds_that_it_lacks():
-    for row in (row for row in shipped().values() if row.lacks_seeds):
-        (names,) = re.findall("`nqsbook reproduce (.*)`", row.reason)
-        assert CLAIMS[row.id](Completed(*names.split())).seeds >= 5, row.id
+def test_no_claim_lacks_seeds():
+    assert not [row.id for row in shipped().values() if row.lacks_seeds]
+
+
+@pytest.mark.parametrize("names", sorted({entry.ensembles for entry in CLAIMS.values()} - {""}))
+def test_the_ensembles_that_a_row_names_give_it_its_seeds(names):
+    results = Shipped(left_out=TARGETS.keys() - names.split())
+    rows = [entry(results) for entry in CLAIMS.values() if entry.ensembles == names]
+    assert not [row.id for row in rows if row.lacks_seeds]
+
+
+def test_a_row_without_its_ensemble_names_the_command():
+    row = CLAIMS["ring-sizes"](Shipped(left_out=["fig8-seeds"]))
+    assert row.lacks_seeds and "`nqsbook reproduce fig2-seeds fig8-seeds`" in row.reason
 
 
 def test_no_two_members_share_a_seed_with_each_other_or_the_figures():

@@ -10,17 +10,10 @@ import nqsbook as nq
 from nqsbook.reproduce import targets
 from nqsbook.runs import Live, Store, distance, ensembles, paper, published
 from nqsbook.runs.engine.schedule import with_needs
-from nqsbook.runs.training import Model, Spectrum, Training
+from nqsbook.runs.training import Model, Repetition, Spectrum, Training
 
 STORE = Store.shipped()
-# An ensemble may be shipped in part. Its claims are then undecided until they have five seeds.
-PENDING = {name for name, runs in ensembles.TARGETS.items() if not all(r in STORE for r in runs)}
-EVERYTHING = with_needs(r for name, runs in targets().items() if name not in PENDING for r in runs)
-EVERYTHING |= {
-    name: run
-    for name, run in with_needs(r for name in PENDING for r in ensembles.TARGETS[name]).items()
-    if run in STORE
-}
+EVERYTHING = with_needs(run for runs in targets().values() for run in runs)
 PAPER = with_needs(run for runs in paper.TARGETS.values() for run in runs)
 
 # E₀ of the ring of 28 from its free-fermion modes, written out apart from the package.
@@ -82,6 +75,18 @@ def test_a_run_retrained_from_nothing_matches_the_paper():
     results = Live()
     check_energy(results, 1.0)
     assert max(distance_to_figure_2(results, 1.0, epoch) for epoch in paper.EPOCHS) <= 0.05
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [n for n in ensembles.TARGETS if n != "fig4-seeds"])
+def test_todays_library_retraces_the_start_of_an_ensembles_training(name):
+    """A change of the library that fails this has outdated the shipped ensembles."""
+    runs = [run for run in with_needs(ensembles.TARGETS[name]).values() if type(run) is Repetition]
+    gaps = []
+    for run in runs[:3]:  # Rounding can send one chain another way, so the median counts.
+        today = replace(run, steps=3, measured=()).compute(STORE[run.model])["energy"]
+        gaps.append(abs(today - STORE[run]["energy"][:3]).max())
+    assert np.median(gaps) < 1e-4
 
 
 @pytest.mark.parametrize("model", each(Model))
