@@ -132,8 +132,13 @@ def execute(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", OTHER)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.thorough if name == "symmetry" else pytest.mark.slow)
+        for name in OTHER
+    ],
+)
 def test_a_chapter_runs_with_other_parameters(execute, name):
     text = execute(name, **OTHER[name])
     assert "as the package: False" not in text

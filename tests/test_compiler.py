@@ -44,7 +44,7 @@ context.add_linking_libs = method  # This numba needs it itself.
 """
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_numba_without_the_private_interface_gives_the_same_energies(tmp_path):
     usual = subprocess.check_output([sys.executable, "-c", TRAIN], text=True)
     command = [sys.executable, "-c", ANOTHER_NUMBA + TRAIN]

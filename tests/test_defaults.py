@@ -284,7 +284,7 @@ def test_every_kind_of_state_trains(make, hamiltonian):
     assert excess(hamiltonian, run.state) < 3e-3
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "hamiltonian, exact, bound",
     [

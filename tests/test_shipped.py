@@ -25,10 +25,10 @@ def exact_energy(field):
 
 
 def each(kind, runs=EVERYTHING):
-    """All runs of a kind. Those behind the slides' figure are not marked slow."""
+    """All runs of a kind. Only those behind the slides' figure are quick tests."""
     quick = with_needs(paper.TARGETS["fig2"])
     return [
-        pytest.param(run, id=name, marks=() if name in quick else pytest.mark.slow)
+        pytest.param(run, id=name, marks=() if name in quick else pytest.mark.thorough)
         for name, run in runs.items()
         if type(run) is kind
     ]
