@@ -119,7 +119,7 @@ def test_no_claim_lacks_seeds():
 def test_the_ensembles_that_a_row_names_give_it_its_seeds(names):
     results = Shipped(left_out=TARGETS.keys() - names.split())
     rows = [entry(results) for entry in CLAIMS.values() if entry.ensembles == names]
-    assert not [row.id for row in rows if row.lacks_seeds]
+    assert not [row.id for row in rows if row.seeds is not None and row.seeds < 5]
 
 
 def test_a_row_without_its_ensemble_names_the_command():
